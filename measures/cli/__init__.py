@@ -1,0 +1,51 @@
+"""The ``curve-measures`` command. Nothing heavy is imported until there is work to do."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from measures.errors import MeasuresError
+
+_COMMANDS = ["score", "study", "catalog"]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        return getattr(import_module(f"measures.cli.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except MeasuresError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Commands, invoke_without_command=True)
+@click.option("--host", default="127.0.0.1", show_default=True, help="Address to serve on.")
+@click.option(
+    "--port",
+    default=8000,
+    type=click.IntRange(1, 65535),
+    show_default=True,
+    help="Port to serve on.",
+)
+@click.option("--browser", is_flag=True, help="Open the dashboard in a web browser.")
+@click.version_option(package_name="curve-measures")
+@click.pass_context
+def main(context: click.Context, host: str, port: int, browser: bool) -> None:
+    """Score estimated curves against a truth, rank them and see why.
+
+    With no command, serves the dashboard.
+    """
+    if context.invoked_subcommand is None:
+        from shiny import run_app
+
+        from measures.dashboard.app import create_app
+
+        run_app(create_app(), host=host, port=port, launch_browser=browser, dev_mode=False)

@@ -1,0 +1,1 @@
+"""What a curve is: piecewise polynomial, formula, callable or table."""

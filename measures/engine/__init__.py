@@ -1,0 +1,1 @@
+"""The computation of measures; docs/measures.md describes the method."""

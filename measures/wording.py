@@ -1,0 +1,203 @@
+"""A measure in words and in symbols, and its values as they are shown."""
+
+import math
+from functools import lru_cache
+
+from measures.aspects import Aggregation, Axis, Loss
+from measures.measure import MEDIAN, Interval, Measure, Quantile
+
+_HEIGHTS = (
+    "the estimate and the truth",
+    "the slopes of the estimate and the truth",
+    "the second derivatives of the estimate and the truth",
+)
+_FEATURES = {
+    Aggregation.ROOTS: "the numbers of roots",
+    Aggregation.ARGMAX: "the locations of the maxima",
+    Aggregation.ARGMIN: "the locations of the minima",
+}
+_TITLES = {
+    Aggregation.INTEGRAL: "integrated {loss} of {f}",
+    Aggregation.EXPECTATION: "expected {loss} of {f}",
+    Aggregation.QUANTILE: "{level} {loss} of {f}",
+    Aggregation.PRECISION: "precision-weighted {loss} of {f}",
+    Aggregation.MAXIMUM: "maximum {loss} of {f}",
+    Aggregation.MINIMUM: "minimum {loss} of {f}",
+    Aggregation.ROOTS: "{loss} in the number of roots of {f}",
+    Aggregation.ARGMAX: "{loss} in the location of the maximum of {f}",
+    Aggregation.ARGMIN: "{loss} in the location of the minimum of {f}",
+    Aggregation.POINT: "{loss} of {f}",
+}
+# For each aggregation: the sentence for a loss with a size, then for the threshold.
+_SENTENCES = {
+    Aggregation.INTEGRAL: (
+        "The {loss} between {pair}, integrated over {scope}.",
+        "The length of the part of {scope} where {pair} differ by at most ε.",
+    ),
+    Aggregation.EXPECTATION: (
+        "The {loss} between {pair}, weighted by the distribution of X over {scope}.",
+        "The probability that X falls in the part of {scope} where {pair} differ by at most ε.",
+    ),
+    Aggregation.QUANTILE: (
+        "The {level} of the {loss} between {pair}, for X drawn from {scope}.",
+        "Whether {pair} differ by at most ε with a probability above {rest}, "
+        "for X drawn from {scope}.",
+    ),
+    Aggregation.PRECISION: (
+        "The {loss} between {pair}, weighted by the estimate’s {precision} over {scope}.",
+        "The {share} of the estimate’s {precision} over {scope} that lies where {pair} "
+        "differ by at most ε.",
+    ),
+    Aggregation.MAXIMUM: (
+        "The largest {loss} between {pair} in {scope}.",
+        "Whether {pair} come within ε of each other somewhere in {scope}.",
+    ),
+    Aggregation.MINIMUM: (
+        "The smallest {loss} between {pair} in {scope}.",
+        "Whether {pair} stay within ε of each other throughout {scope}.",
+    ),
+    Aggregation.POINT: (
+        "The {loss} between {pair} at {scope}.",
+        "Whether {pair} differ by at most ε at {scope}.",
+    ),
+} | dict.fromkeys(
+    _FEATURES,
+    (
+        "The {loss} between {feature} of {pair} in {scope}.",
+        "Whether {feature} of {pair} in {scope} differ by at most ε.",
+    ),
+)
+
+
+def _percent(level: float) -> str:
+    return f"{100 * level:.10g}%"
+
+
+def _level(level: float) -> str:
+    return "median" if level == 0.5 else f"{_percent(level)} quantile"
+
+
+def _loss_noun(loss: Loss) -> str:
+    return "difference" if loss.signed else f"{loss.label.lower()} difference"
+
+
+def _place(measure: Measure) -> str:
+    scope, at = measure.scope, MEDIAN if measure.at is None else measure.at
+    if measure.aggregation is Aggregation.POINT:
+        return f"the {_level(at.p)} of X" if isinstance(at, Quantile) else f"x = {at:.10g}"
+    if scope is None:
+        return "the whole range"
+    if isinstance(scope, Interval):
+        return f"the range from {scope.lower:.10g} to {scope.upper:.10g}"
+    return f"the range between the {_percent(scope.lower)} and {_percent(scope.upper)} quantiles"
+
+
+def title(measure: Measure) -> str:
+    """A short name that tells the measure from every other.
+
+    >>> title(Measure.parse("expectation:squared:1:quantiles=0.05..0.95"))
+    'Expected squared difference of f′, 5%–95%'
+    """
+    loss, scope = measure.loss, measure.scope
+    text = _TITLES[measure.aggregation].format(
+        loss="ε-accuracy" if loss.is_threshold else _loss_noun(loss),
+        f=measure.derivative.symbol,
+        level=_level(measure.q) + ("" if measure.q == 0.5 else " of the"),
+    )
+    if measure.aggregation is Aggregation.POINT:
+        text += f" at {_place(measure)}"
+    elif isinstance(scope, Interval):
+        text += f", x from {scope.lower:.10g} to {scope.upper:.10g}"
+    elif scope is not None:
+        text += f", {_percent(scope.lower)}–{_percent(scope.upper)}"
+    if measure.epsilon is not None:
+        text += f", ε = {measure.epsilon:.10g}"
+    if not measure.normalize:
+        text += ", unscaled"
+    return text[0].upper() + text[1:] if text[0].isascii() else text
+
+
+def sentence(measure: Measure) -> str:
+    """What the measure computes.
+
+    >>> sentence(Measure("maximum", "absolute"))
+    'The largest absolute difference between the estimate and the truth in the whole range.'
+    """
+    return _SENTENCES[measure.aggregation][measure.loss.is_threshold].format(
+        loss="signed difference" if measure.loss.signed else _loss_noun(measure.loss),
+        pair=_HEIGHTS[measure.derivative],
+        feature=_FEATURES.get(measure.aggregation),
+        scope=_place(measure),
+        level=_level(measure.q),
+        rest=_percent(1 - measure.q),
+        precision="precision" if measure.normalize else "unscaled precision",
+        share="share" if measure.normalize else "amount",
+    )
+
+
+def direction(measure: Measure) -> str:
+    """Which values are better."""
+    if measure.loss.larger_is_better:
+        return "Larger is better."
+    return "Closer to zero is better." if measure.loss.signed else "Smaller is better."
+
+
+def latex(measure: Measure) -> str:
+    r"""The measure's formula, without delimiters.
+
+    >>> print(latex(Measure("point", "difference", at=0.3)))
+    \hat{f}(x^{*})-f(x^{*})
+    """
+    aggregation, loss = measure.aggregation, measure.loss
+    primes = "^{" + r"\prime" * measure.derivative + "}" if measure.derivative else ""
+    argument = {
+        Aggregation.POINT: "(x^{*})",
+        Aggregation.QUANTILE: "(X)",
+        Aggregation.ROOTS: "",
+    }.get(aggregation, "(x)")
+    curves = [name + primes + argument for name in (r"\hat{f}", "f")]
+    if aggregation.axis is Axis.X:
+        text = loss.latex.replace("@", "-".join(aggregation.latex.replace("@", c) for c in curves))
+    else:
+        inner = loss.latex.replace("@", "-".join(curves))
+        if loss.latex == "@" and aggregation not in (Aggregation.POINT, Aggregation.QUANTILE):
+            inner = rf"\left({inner}\right)"
+        text = aggregation.latex.replace("@", inner)
+    scope = r"\mathcal{X}" if measure.scope is None else r"\mathcal{S}"
+    return text.replace("SCOPE", scope).replace("LEVEL", f"{measure.q:.10g}")
+
+
+@lru_cache(maxsize=1024)
+def mathml(measure: Measure) -> str:
+    """The measure's formula as a MathML element."""
+    from latex2mathml.converter import convert
+
+    # Script capitals need a maths font, which many phones lack.
+    return convert(latex(measure).replace(r"\mathcal", r"\mathsf"), display="block")
+
+
+def format_value(value: float, digits: int = 4) -> str:
+    """A value to so many significant digits; whole numbers stay whole.
+
+    >>> [format_value(v) for v in (0.0959433, -3.0, 12345.6, 1.5e-7, math.inf, math.nan)]
+    ['0.09594', '−3', '12350', '1.500e−7', '∞', 'undefined']
+    """
+    if math.isnan(value):
+        return "undefined"
+    if math.isinf(value):
+        text = "∞" if value > 0 else "-∞"
+    elif value == round(value) and abs(value) < 1e6:
+        text = str(round(value))
+    else:
+        scientific = f"{value:.{digits - 1}e}"
+        mantissa, exponent = scientific.split("e")
+        if -5 < int(exponent) < 6:
+            text = f"{float(scientific):.{max(digits - 1 - int(exponent), 0)}f}"
+        else:
+            text = f"{mantissa}e{int(exponent)}"
+    return text.replace("-", "−")
+
+
+def format_rank(rank: float) -> str:
+    """A rank, which is an average for ties; a dash for none."""
+    return "–" if math.isnan(rank) else f"{rank:g}"
