@@ -1,0 +1,1 @@
+"""The Shiny dashboard: a shell, and one module for each page."""

@@ -1,0 +1,109 @@
+"""The dashboard's state as the part of a URL after ``#``.
+
+Browsers keep that part to themselves, so no proxy limits its length and no log records it.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlencode
+
+from measures.dashboard.drawing import Drawing, read_drawing
+from measures.measure import Measure
+
+VERSION = "1"
+LONGEST = 8000
+MOST_PINS = 3
+OWN = "own"
+EXAMPLES = ("1", "2", "3", "4")
+EXAMPLE_DOMAIN = (0.0, 1.0)
+DISTRIBUTIONS = ("beta(2,2)", "beta(2,5)", "beta(5,2)")
+VIEWS = {"panels": "Panels", "compare": "Side by side", "draw": "Draw your own"}
+
+
+@dataclass(frozen=True)
+class Link:
+    """What a link restores. ``slots`` holds what other pages than Explore keep in it."""
+
+    page: str = "explore"
+    example: str = EXAMPLES[0]
+    distribution: str = DISTRIBUTIONS[0]
+    view: str = "panels"
+    measure: Measure = field(default_factory=lambda: Measure("integral"))
+    pins: tuple[Measure, ...] = ()
+    drawing: Drawing = ()
+    slots: Mapping[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        pairs = [
+            ("v", VERSION),
+            ("page", self.page),
+            ("example", self.example),
+            ("distribution", self.distribution),
+            ("view", self.view),
+            *self.slots.items(),
+            *(("pin", str(pin)) for pin in self.pins),
+            ("drawing", ";".join(f"{x!r},{y!r}" for x, y in self.drawing)),
+            ("measure", str(self.measure)),
+        ]
+        return urlencode([pair for pair in pairs if pair[1]], safe=":=,;()", quote_via=quote)
+
+
+def read_link(fragment: str, pages: Collection[str]) -> tuple[Link, str | None]:
+    """As much of a link as can be used, and a message if that is not all of it."""
+    fragment = fragment.removeprefix("#")
+    if not fragment:
+        return Link(), None
+    pairs = parse_qsl(fragment, keep_blank_values=True) if len(fragment) <= LONGEST else []
+    texts = dict(pairs)
+    version = texts.pop("v", "")
+    if version != VERSION:
+        cause = "is from another version of this dashboard" if version.isdecimal() else "is damaged"
+        return Link(), f"This link {cause}, so the opening view is shown."
+
+    messages = []
+    if texts.get("example") == OWN:
+        messages.append(
+            "This link was made with curves that links do not carry, so its measures are shown "
+            "on example 1. Open the curves again under Your data or Studies."
+        )
+        texts.update(example=EXAMPLES[0], distribution=DISTRIBUTIONS[0])
+        texts.pop("drawing", None)
+    readers: dict[str, Callable[[str], Any]] = {
+        "page": _one_of(pages),
+        "example": _one_of(EXAMPLES),
+        "distribution": _one_of(DISTRIBUTIONS),
+        "view": _one_of(VIEWS),
+        "measure": Measure.parse,
+        "pin": lambda _: _read_pins([text for key, text in pairs if key == "pin"]),
+        "drawing": lambda text: read_drawing(
+            [point.split(",") for point in text.split(";")], EXAMPLE_DOMAIN
+        ),
+    }
+    settings, unreadable = {}, []
+    for key, read in readers.items():
+        if key in texts:
+            try:
+                settings["pins" if key == "pin" else key] = read(texts.pop(key))
+            except ValueError:
+                unreadable.append(key)
+    if unreadable:
+        messages.append(
+            f"Part of this link could not be read ({', '.join(unreadable)}); the rest is restored."
+        )
+    return Link(**settings, slots=texts), " ".join(messages) or None
+
+
+def _one_of(options: Collection[str]) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if text not in options:
+            raise ValueError(text)
+        return text
+
+    return read
+
+
+def _read_pins(texts: list[str]) -> tuple[Measure, ...]:
+    if len(texts) > MOST_PINS:
+        raise ValueError(texts)
+    return tuple(dict.fromkeys(map(Measure.parse, texts)))

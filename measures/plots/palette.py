@@ -1,0 +1,18 @@
+"""The colours of every figure and page."""
+
+from collections.abc import Iterable
+from itertools import cycle
+
+INK = "#1b2430"
+MUTED = "#586270"
+GRID = "#e8e7e2"
+TRUTH = INK
+# Okabe and Ito's colours for colour-blind readers, then three of Paul Tol's.
+ESTIMATES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#5a3fb0", "#56b4e9", "#882255")
+# From best rank to worst: one hue that only gets lighter, so it reads in grey too.
+RANKS = ("#17406d", "#3f78ad", "#86b1d4", "#c5dbeb", "#eef3f7")
+
+
+def colours(names: Iterable[str]) -> dict[str, str]:
+    """Each estimate's colour, by its place in the curve set."""
+    return dict(zip(names, cycle(ESTIMATES)))

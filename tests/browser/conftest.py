@@ -1,0 +1,69 @@
+"""A real server and a real Chromium. A console error or a request elsewhere fails the test."""
+
+from urllib.parse import urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.browser.harness import DESKTOP, PHONE, chromium, serve
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The dashboard's address."""
+    with serve() as address:
+        yield address
+
+
+# Playwright keeps an event loop running while it lives, which other tests must not inherit.
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as instance:
+        yield instance
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens the dashboard as a new visitor: ``visit("map")``, ``visit(link="v=1&...")``."""
+    contexts, faults = [], []
+
+    def watch_host(url):
+        if urlsplit(url).netloc not in ("", urlsplit(server).netloc):
+            faults.append(f"request to another host: {url}")
+
+    def open_page(name="explore", *, link=None, phone=False):
+        contexts.append(browser.new_context(viewport=PHONE if phone else DESKTOP, has_touch=phone))
+        page = contexts[-1].new_page()
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("request", lambda request: watch_host(request.url))
+        page.on("websocket", lambda socket: watch_host(socket.url))
+        page.goto(f"{server}#{f'v=1&page={name}' if link is None else link}")
+        page.wait_for_selector("body[data-ready]")
+        return page
+
+    yield open_page
+    seen = list(faults)
+    for context in contexts:
+        context.close()
+    assert seen == []
+
+
+@pytest.fixture(scope="session")
+def assert_accessible():
+    """Fails on any serious or critical axe-core finding on the page as it stands."""
+    axe = Axe()
+
+    def check(page):
+        findings = [
+            (violation["id"], node["target"], node.get("failureSummary"))
+            for violation in axe.run(page).response["violations"]
+            for node in violation["nodes"]
+            if violation["impact"] in ("serious", "critical")
+        ]
+        assert findings == []
+
+    return check
