@@ -1,0 +1,87 @@
+"""What a method hands to the fitter: functions of x, with their penalty and constraint."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.interpolate import BSpline, PPoly
+
+Array = NDArray[np.float64]
+Domain = tuple[float, float]
+# Given sets of a basis's columns, the index of the set that fits best, and its deviance.
+BestOf = Callable[[Sequence[Sequence[int]]], tuple[int, float]]
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The functions that a term is a weighted sum of.
+
+    ``functions`` is what `Curve.from_basis` takes, and its first function is the constant 1.
+    The model's intercept stands in for that one, so everything else here leaves it out.
+    """
+
+    functions: Any
+    columns: Callable[[Array], Array]
+    size: int
+    # The penalty is |penalty @ coefficients|^2, and its rows are independent.
+    penalty: Array | None = None
+    # With a direction, the coefficients are increments and must all share one sign.
+    direction: str | None = None
+    # A method that chooses among its columns says which it keeps, and gives the basis of those.
+    select: Callable[[BestOf], Sequence[int]] | None = None
+    narrow: "Callable[[Sequence[int]], Basis] | None" = None
+    # Turns the weights of ``functions`` into the coefficients that users know the method by.
+    report: Array | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+def spline_basis(knots: Array, degree: int, combinations: Array, **settings: Any) -> Basis:
+    """The basis whose columns are these combinations of the B-splines on ``knots``."""
+    with_constant = np.column_stack([np.ones(len(combinations)), combinations])
+    return Basis(
+        BSpline.construct_fast(knots, with_constant, degree),
+        BSpline.construct_fast(knots, np.ascontiguousarray(combinations), degree),
+        combinations.shape[1],
+        report=with_constant,
+        **settings,
+    )
+
+
+def piecewise_basis(pieces: PPoly, **settings: Any) -> Basis:
+    """The basis whose columns are the components of a vector-valued piecewise polynomial."""
+    constant = np.zeros((*pieces.c.shape[:2], 1))
+    constant[-1] = 1
+    functions = PPoly.construct_fast(np.concatenate([constant, pieces.c], axis=2), pieces.x)
+    return Basis(functions, pieces, pieces.c.shape[2], **settings)
+
+
+def step_basis(edges: Array, heights: Array, **settings: Any) -> Basis:
+    """The basis of step functions that have a row of ``heights`` between each two edges."""
+    report = np.column_stack([np.ones(len(heights)), heights])
+    return piecewise_basis(PPoly(heights[None], edges), report=report, **settings)
+
+
+def increments(count: int) -> Array:
+    """The matrix that turns ``count - 1`` increments into ``count`` levels, starting at 0."""
+    return np.tri(count, count - 1, -1)
+
+
+def continued_straight(pieces: PPoly, domain: Domain) -> PPoly:
+    """A cubic spline, continued by its tangents from its ends to those of the domain."""
+    coefficients, breaks = [pieces.c], [pieces.x]
+    first, last = pieces.x[[0, -1]]
+
+    def tangent(at: float, start: float) -> Array:
+        slope = pieces(at, 1)
+        return np.stack([0 * slope, 0 * slope, slope, pieces(at) + (start - at) * slope])[:, None]
+
+    if domain[0] < first:
+        coefficients.insert(0, tangent(first, domain[0]))
+        breaks.insert(0, [domain[0]])
+    if domain[1] > last:
+        coefficients.append(tangent(last, last))
+        breaks.append([domain[1]])
+    return PPoly(np.concatenate(coefficients, axis=1), np.concatenate(breaks))

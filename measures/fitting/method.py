@@ -1,0 +1,71 @@
+"""What a fitting method is. Declaring a subclass of `Method` adds it everywhere."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, ClassVar, dataclass_transform
+
+from measures.errors import FitError
+from measures.fitting.basis import Array, Basis, Domain
+
+MAX_BASIS_SIZE = 200
+
+METHODS: dict[str, type["Method"]] = {}
+
+
+@dataclass_transform(frozen_default=True)
+class Method:
+    """A subclass's fields are the method's options, and its docstring describes it to users."""
+
+    name: ClassVar[str]
+    label: ClassVar[str]
+    # Whether x outside the domain is wrapped into it.
+    periodic: ClassVar[bool] = False
+
+    def __init_subclass__(cls, name: str = "", label: str = "") -> None:
+        dataclass(frozen=True)(cls)
+        if name:
+            cls.name, cls.label = name, label
+            METHODS[name] = cls
+
+    def __post_init__(self) -> None:
+        self.check()
+
+    def check(self) -> None:
+        """Refuse options that no data could make sense of."""
+
+    @property
+    def size(self) -> int:
+        """The number of coefficients, without the intercept."""
+        raise NotImplementedError
+
+    def basis(self, x: Array, domain: Domain) -> Basis:
+        """The basis for these observations, valid on a domain that holds them all."""
+        raise NotImplementedError
+
+    def require(self, option: str, holds: bool, rule: str) -> None:
+        if not holds:
+            raise FitError(f"{self.name}: {option} must be {rule}; got {getattr(self, option)!r}.")
+
+    def require_count(self, option: str, least: int, most: int = MAX_BASIS_SIZE) -> None:
+        value = getattr(self, option)
+        holds = is_number(value) and value == int(value) and least <= value <= most
+        self.require(option, holds, f"a whole number from {least} to {most}")
+        vars(self)[option] = int(value)
+
+    def require_places(self, option: str, least: int) -> None:
+        value = getattr(self, option)
+        places = list(value) if isinstance(value, Iterable) else [None]
+        holds = all(map(is_number, places)) and len(set(places)) == len(places)
+        rule = f"a list of {least} to {MAX_BASIS_SIZE} different numbers"
+        self.require(option, holds and least <= len(places) <= MAX_BASIS_SIZE, rule)
+        vars(self)[option] = tuple(sorted(map(float, places)))
+
+    def require_choice(self, option: str, *choices: object) -> None:
+        holds = isinstance(value := getattr(self, option), str | bool | None) and value in choices
+        self.require(option, holds, f"one of {', '.join(map(str, choices))}")
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf

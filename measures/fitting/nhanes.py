@@ -1,0 +1,42 @@
+"""The age and BMI example, after Figure 1 of Ullmann et al. (2025)."""
+
+from dataclasses import replace
+from functools import cache
+
+import pandas as pd
+
+from measures.curve_set import CurveSet
+from measures.fitting.single import fit_curve_set
+from measures.resources import EXAMPLES_DATA
+
+FILE = EXAMPLES_DATA / "nhanes" / "age_bmi.csv"
+CREDIT = (
+    "Adults of NHANES 2017–2018 (US National Center for Health Statistics, public domain), "
+    "without survey weights. Ages over 80 are recorded as 80."
+)
+METHODS = {
+    "Linear": "linear",
+    "Fractional polynomial": "fp2",
+    "Linear B-spline": "bspline(degree=1, df=3)",
+    "Cubic B-spline": "bspline(degree=3, df=15)",
+}
+
+
+def nhanes_observations() -> pd.DataFrame:
+    """The columns ``age`` (years) and ``bmi`` (kg/m²) of 5,175 adults."""
+    return pd.read_csv(FILE)
+
+
+@cache
+def nhanes_example() -> CurveSet:
+    """Four fits of BMI to age. There is no truth, so compare them with `pairwise`."""
+    observed = nhanes_observations()
+    curves = fit_curve_set(
+        observed["age"],
+        observed["bmi"],
+        METHODS,
+        title="Age and BMI in NHANES",
+        x_label="Age (years)",
+        y_label="BMI (kg/m²)",
+    )
+    return replace(curves, notes=(*curves.notes, CREDIT))

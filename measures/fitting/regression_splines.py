@@ -1,0 +1,134 @@
+"""Polynomials and unpenalised splines, with the knots and the extrapolation of R's."""
+
+import numpy as np
+from scipy.interpolate import CubicSpline, PPoly
+
+from measures.errors import FitError
+from measures.fitting.basis import (
+    Array,
+    Basis,
+    Domain,
+    continued_straight,
+    piecewise_basis,
+    spline_basis,
+)
+from measures.fitting.method import Method, is_number
+
+MAX_DEGREE = 10
+
+
+class Linear(Method, name="linear", label="Straight line"):
+    """A straight line."""
+
+    @property
+    def size(self) -> int:
+        return 1
+
+    def basis(self, x: Array, domain: Domain) -> Basis:
+        return _clamped(np.array([x.min(), x.max()]), 1)
+
+
+class Polynomial(Method, name="polynomial", label="Polynomial"):
+    """One polynomial over the whole range."""
+
+    degree: int = 2
+
+    def check(self) -> None:
+        self.require_count("degree", 1, MAX_DEGREE)
+
+    @property
+    def size(self) -> int:
+        return self.degree
+
+    def basis(self, x: Array, domain: Domain) -> Basis:
+        return _clamped(np.array([x.min(), x.max()]), self.degree)
+
+
+class RegressionSpline(Method, name="bspline", label="B-spline"):
+    """B-splines with knots at quantiles of x, as R's bs()."""
+
+    degree: int = 3
+    df: int = 5
+
+    def check(self) -> None:
+        self.require_count("degree", 1, MAX_DEGREE)
+        self.require_count("df", self.degree)
+
+    @property
+    def size(self) -> int:
+        return self.df
+
+    def basis(self, x: Array, domain: Domain) -> Basis:
+        knots, notes = _quantile_knots(x, np.linspace(0, 1, self.df - self.degree + 2))
+        return _clamped(knots, self.degree, notes)
+
+
+class NaturalSpline(Method, name="natural", label="Natural spline"):
+    """A cubic spline that is straight beyond the observations, as R's ns()."""
+
+    df: int = 4
+
+    def check(self) -> None:
+        self.require_count("df", 1)
+
+    @property
+    def size(self) -> int:
+        return self.df
+
+    def basis(self, x: Array, domain: Domain) -> Basis:
+        return _natural(*_quantile_knots(x, np.linspace(0, 1, self.df + 1)), domain)
+
+
+class RestrictedCubicSpline(Method, name="rcs", label="Restricted cubic spline"):
+    """A cubic spline that is straight beyond its outer knots, given by count or by place."""
+
+    knots: int | tuple[float, ...] = 4
+
+    def check(self) -> None:
+        (self.require_count if is_number(self.knots) else self.require_places)("knots", 3)
+
+    @property
+    def size(self) -> int:
+        return (self.knots if isinstance(self.knots, int) else len(self.knots)) - 1
+
+    def basis(self, x: Array, domain: Domain) -> Basis:
+        if not isinstance(self.knots, int):
+            return _natural(np.array(self.knots), (), domain)
+        tail = 0.1 if self.knots == 3 else 0.05 if self.knots < 7 else 0.025  # Harrell's choice
+        knots, notes = _quantile_knots(x, np.linspace(tail, 1 - tail, self.knots))
+        if len(knots) < 2:
+            raise FitError(
+                f"rcs: so many x equal {knots[0]:g} that all {self.knots} knots fall there. "
+                "Give the knots' places, or use natural."
+            )
+        return _natural(knots, notes, domain)
+
+
+def _quantile_knots(x: Array, levels: Array) -> tuple[Array, tuple[str, ...]]:
+    knots = np.unique(np.quantile(x, levels))
+    if lost := len(levels) - len(knots):
+        return knots, (
+            f"Tied x put knots on top of each other: {lost} of {len(levels)} were dropped, "
+            "each with one degree of freedom.",
+        )
+    return knots, ()
+
+
+def _clamped(knots: Array, degree: int, notes: tuple[str, ...] = ()) -> Basis:
+    padded = np.concatenate([[knots[0]] * degree, knots, [knots[-1]] * degree])
+    all_but_first = np.eye(len(knots) + degree - 1)[:, 1:]
+    details = {"knots": tuple(knots.tolist())}
+    return spline_basis(padded, degree, all_but_first, details=details, notes=notes)
+
+
+def _natural(knots: Array, notes: tuple[str, ...], domain: Domain) -> Basis:
+    values = np.eye(len(knots))[:, 1:]
+    cardinal = CubicSpline(knots, values, bc_type="natural")
+    if len(knots) == 2:
+        cardinal = PPoly(cardinal.c * np.array([0, 0, 1, 1])[:, None, None], knots)
+    return piecewise_basis(
+        continued_straight(cardinal, domain),
+        report=np.column_stack([np.ones(len(knots)), values]),
+        details={"knots": tuple(knots.tolist())},
+        notes=notes,
+    )

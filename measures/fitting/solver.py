@@ -1,0 +1,192 @@
+"""Coefficients of a design: penalised, constrained and iteratively reweighted least squares."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.optimize import nnls
+
+from measures.errors import FitError
+from measures.fitting.basis import Array
+from measures.fitting.design import Design, solve_triangle, triangle
+from measures.fitting.families import GAUSSIAN, Family
+from measures.fitting.smoothing import Reml, balanced, penalised
+
+_MOST_ITERATIONS = 100
+_SMOOTHING_ITERATIONS = 60
+_RANK_TOLERANCE = 1e-9
+_LEAST_WEIGHT = 1e-30
+
+
+class UnidentifiedError(FitError):
+    """A column of this term adds nothing to the columns before it."""
+
+    def __init__(self, term: int) -> None:
+        super().__init__("The observations do not determine every coefficient.")
+        self.term = term
+
+
+class SeparationError(FitError):
+    """The likelihood has no maximum."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    """``reduced`` and ``whole`` are the last least-squares problem, without and with penalties."""
+
+    coefficients: Array
+    reduced: Array
+    whole: Array
+    log_smoothing: Array
+    # With the penalties added; for a Gaussian outcome, the sum of squares.
+    deviance: float
+    signs: dict[int, int] = field(default_factory=dict)
+
+    def inverse_root(self) -> Array:
+        """The matrix U for which U @ U.T is the covariance at unit variance."""
+        return solve_triangle(self.whole[:-1, :-1], np.eye(len(self.coefficients)))
+
+
+def solve(design: Design, y: Array, family: Family, log_smoothing: Array | None = None) -> Solution:
+    """Fit the design, with REML choosing the smoothing parameters unless they are given.
+
+    They are chosen without the constraints, which are then imposed.
+    """
+    if family is GAUSSIAN:
+        reduced = design.reduce(y)
+        _require_rank(reduced, design)
+        if log_smoothing is None:
+            start = balanced(reduced, design.penalties)
+            log_smoothing = Reml(reduced, design.penalties, design.n).best(start)
+        whole = penalised(reduced, design.penalties, log_smoothing)
+        signs = _signs(whole, design)
+        coefficients = _least_squares(whole, design, signs)
+        return Solution(
+            coefficients, reduced, whole, log_smoothing, _squares(whole, coefficients), signs
+        )
+    free = reweighted(design, y, family, log_smoothing)
+    signs = _signs(free.whole, design)
+    return reweighted(design, y, family, free.log_smoothing, signs) if signs else free
+
+
+def working_problem(design: Design, y: Array, family: Family, eta: Array) -> Array:
+    """The reduced least-squares problem that approximates the deviance around ``eta``."""
+    weights = np.maximum(family.weight(eta), _LEAST_WEIGHT)
+    return design.reduce(eta + (y - family.mean(eta)) / weights, weights)
+
+
+def reweighted(
+    design: Design,
+    y: Array,
+    family: Family,
+    log_smoothing: Array | None,
+    signs: dict[int, int] | None = None,
+    unbounded_ok: bool = False,
+) -> Solution:
+    """Newton's method, from a constant. With ``unbounded_ok``, only the deviance must settle."""
+    penalties, signs = design.penalties, signs or {}
+    choosing = log_smoothing is None and bool(penalties)
+    logs = np.zeros(0) if log_smoothing is None else log_smoothing
+    coefficients = np.zeros(design.size)
+    coefficients[0] = family.link(y.mean())
+    eta, reach, last_move, stalls = np.full(len(y), coefficients[0]), 3.0, 0 * logs, 0
+    deviance = family.deviance(y, eta)
+
+    def roughness(coefficients: Array) -> float:
+        return float(np.exp(logs) @ [_squares(root, coefficients) for root in penalties])
+
+    for iteration in range(_MOST_ITERATIONS):
+        reduced = working_problem(design, y, family, eta)
+        if iteration == 0:
+            _require_rank(reduced, design)
+        if choosing and iteration < 2:
+            logs = Reml(reduced, penalties).best(balanced(reduced, penalties))
+            last_move = 0 * logs
+        elif choosing and iteration < _SMOOTHING_ITERATIONS:
+            tilt = _tilt(design, family, eta, penalised(reduced, penalties, logs))
+            move = Reml(reduced, penalties, tilt=tilt).best(logs, reach) - logs
+            # Weights and smoothing can chase each other in a circle; shorter steps end that.
+            if move @ last_move < -0.5 * last_move @ last_move:
+                move, reach = move / 2, reach / 2
+            logs, last_move = logs + move, move
+        whole = penalised(reduced, penalties, logs)
+        step = _least_squares(whole, design, signs) - coefficients
+        change, before = design.times(step), deviance + roughness(coefficients)
+        distance, noise = np.abs(change).max(), 1e-11 * (abs(before) + y.sum())
+        for _ in range(60):
+            deviance = family.deviance(y, eta + change)
+            after = deviance + roughness(coefficients + step)
+            if after <= before + noise:
+                break
+            step, change = step / 2, change / 2
+        coefficients, eta = coefficients + step, eta + change
+        # At a maximum the steps shrink with the gains. Under separation only the gains shrink.
+        stalls = stalls + 1 if before - after <= noise else 0
+        settled = distance < 1e-7 or (stalls > 3 and distance < 1e-3)
+        if (settled and not (choosing and iteration < 2)) or (stalls and unbounded_ok):
+            return Solution(coefficients, reduced, whole, logs, after, signs)
+        if stalls > 8:
+            break
+    raise SeparationError(
+        f"Separation: over some range of x every y is {'0' if y.max() > 1 else '0, or 1'}, so "
+        f"the {family.scale} there runs off to infinity and no best fit exists. Use fewer "
+        "degrees of freedom or a penalised method, or leave that range out."
+    )
+
+
+def _squares(rows: Array, coefficients: Array) -> float:
+    residuals = rows[:, :-1] @ coefficients - rows[:, -1]
+    return float(residuals @ residuals)
+
+
+def dependent_columns(whole: Array) -> Array:
+    """Which columns of a reduced problem add nothing to those before them."""
+    upper = whole[:-1, :-1]
+    return np.abs(upper.diagonal()) <= _RANK_TOLERANCE * np.sqrt((upper**2).sum(axis=0))
+
+
+def _require_rank(reduced: Array, design: Design) -> None:
+    whole = penalised(reduced, design.penalties, balanced(reduced, design.penalties))
+    if (dependent := dependent_columns(whole)).any():
+        raise UnidentifiedError([dependent[place].any() for place in design.places].index(True))
+
+
+def _tilt(design: Design, family: Family, eta: Array, whole: Array) -> Array:
+    inverse = solve_triangle(whole[:-1, :-1], np.eye(design.size))
+    slopes, tilt = family.weight(eta) * family.weight_slope(eta), np.zeros(design.size)
+    for rows, block in design.blocks():
+        spread = block @ inverse
+        tilt += (np.einsum("ij,ij->i", spread, spread) * slopes[rows]) @ block
+    return tilt
+
+
+def _signs(whole: Array, design: Design) -> dict[int, int]:
+    """The sign of each constrained term's increments; where it is open, the one that fits best."""
+    signs = {}
+    for index, basis in enumerate(design.bases):
+        if basis.direction == "auto":
+            rising, falling = (
+                _squares(whole, _least_squares(whole, design, {index: sign})) for sign in (1, -1)
+            )
+            signs[index] = 1 if rising <= falling else -1
+        elif basis.direction:
+            signs[index] = 1 if basis.direction == "increasing" else -1
+    return signs
+
+
+def _least_squares(whole: Array, design: Design, signs: dict[int, int]) -> Array:
+    if not signs:
+        return solve_triangle(whole[:-1, :-1], whole[:-1, -1])
+    sign = np.zeros(design.size)
+    for index, value in signs.items():
+        sign[design.places[index]] = value
+    free, bound = np.flatnonzero(sign == 0), np.flatnonzero(sign)
+    # With the free columns first, the lower rows are a problem in the bound ones alone.
+    ordered, split = triangle(whole[:, [*free, *bound, -1]])[:-1], len(free)
+    target = ordered[split:, -1]
+    unit = np.abs(target).max() or 1.0
+    sizes = nnls(ordered[split:, split:-1] * sign[bound], target / unit, maxiter=50 * len(bound))[0]
+    coefficients = np.empty(design.size)
+    coefficients[bound] = sign[bound] * sizes * unit
+    rest = ordered[:split, -1] - ordered[:split, split:-1] @ coefficients[bound]
+    coefficients[free] = solve_triangle(ordered[:split, :split], rest)
+    return coefficients

@@ -1,0 +1,143 @@
+"""A term: a method with its options and domain, checked before it sees any data."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from typing import Any
+
+from measures.errors import FitError
+from measures.fitting.basis import Domain
+from measures.fitting.method import Method, is_number
+from measures.fitting.methods import METHODS
+
+_MAX_TEXT = 1000
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+@dataclass(frozen=True, repr=False)
+class Term:
+    """How one predictor enters a model.
+
+    Parameters
+    ----------
+    method
+        A name from `METHODS`, alone or with options as in ``"bspline(degree=1, df=3)"``,
+        or another term.
+    domain
+        Where the fitted curve is defined. By default, the range of the observations.
+    options
+        The method's options. They override those in ``method``.
+
+    Examples
+    --------
+    >>> Term("bspline(1, df=3)") == Term("bspline", degree=1, df=3)
+    True
+    >>> str(Term("rcs", knots=[20, 50, 35]))
+    'rcs(knots=[20, 35, 50])'
+    """
+
+    settings: Method
+    domain: Domain | None
+
+    def __init__(self, method: "str | Term", domain: Any = None, **options: Any) -> None:
+        if isinstance(method, Term):
+            kind, given = type(method.settings), method.options
+            domain = method.domain if domain is None else domain
+        else:
+            kind, given = _parse(method)
+        known = _option_names(kind)
+        if unknown := sorted((given | options).keys() - set(known)):
+            takes = f"Its options are {', '.join(known)}." if known else "It takes none."
+            raise FitError(f"{kind.name} has no option {unknown[0]!r}. {takes}")
+        vars(self).update(settings=kind(**given | options), domain=_checked(domain))
+
+    @property
+    def method(self) -> str:
+        return self.settings.name
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every option, defaults included."""
+        return dict(vars(self.settings))
+
+    def __str__(self) -> str:
+        """The text that names this method and its options; it leaves out the domain."""
+        shown = [
+            f"{name}={_spell(value)}" for name, value in self.options.items() if value is not None
+        ]
+        return f"{self.method}({', '.join(shown)})" if shown else self.method
+
+    def __repr__(self) -> str:
+        return f"Term({str(self)!r}{f', domain={self.domain}' if self.domain else ''})"
+
+
+Methods = Sequence[str | Term] | Mapping[str, str | Term]
+
+
+def named_terms(methods: Methods, domain: Domain | None) -> dict[str, Term]:
+    """A term for each method, under its given name or else its own text."""
+    if isinstance(methods, str | Term):
+        methods = [methods]
+    if not isinstance(methods, Mapping):
+        methods = {str(method).strip(): method for method in methods}
+    if not methods:
+        raise FitError(f"Choose at least one method from {', '.join(METHODS)}.")
+    return {name: Term(method, domain) for name, method in methods.items()}
+
+
+def _option_names(kind: Any) -> list[str]:
+    return [option.name for option in fields(kind)]
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_spell, value))}]"
+    return str(value).removesuffix(".0")
+
+
+def _checked(domain: Any) -> Domain | None:
+    if domain is None:
+        return None
+    ends = list(domain) if hasattr(domain, "__iter__") else []
+    if len(ends) != 2 or not all(map(is_number, ends)) or ends[0] >= ends[1]:
+        raise FitError(f"The domain must be two finite numbers, the lower first; got {domain!r}.")
+    return float(ends[0]), float(ends[1])
+
+
+def _parse(text: object) -> tuple[type[Method], dict[str, Any]]:
+    unreadable = FitError(
+        f"Cannot read {str(text)[:60]!r} as a method. Write it as in bspline(degree=1, df=3)."
+    )
+    if not isinstance(text, str) or len(text) > _MAX_TEXT:
+        raise unreadable
+    name, bracket, rest = text.strip().partition("(")
+    name = name.strip().lower()
+    if name not in METHODS:
+        close = "".join(f"Did you mean {match}? " for match in get_close_matches(name, METHODS, 1))
+        raise FitError(
+            f"There is no method {name[:60]!r}. {close}The methods are {', '.join(METHODS)}."
+        )
+    if not bracket:
+        return METHODS[name], {}
+    names = _option_names(METHODS[name])
+    try:
+        call = ast.parse(f"method({rest}", mode="eval").body
+        if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
+            raise unreadable
+        given = [*zip(names, call.args, strict=False), *((k.arg, k.value) for k in call.keywords)]
+        options = {str(option): _value(node) for option, node in given}
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        raise unreadable from None
+    if len(options) < len(call.args) + len(call.keywords):
+        raise FitError(f"{text!r} gives too many options, or one twice. Name each one once.")
+    return METHODS[name], options
+
+
+def _value(node: ast.expr) -> Any:
+    match node:
+        case ast.Name(word):
+            return _WORDS.get(word.lower(), word)
+        case ast.Call(ast.Name("c"), items, []):  # R's way to write a list
+            return [ast.literal_eval(item) for item in items]
+    return ast.literal_eval(node)
