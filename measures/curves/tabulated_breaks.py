@@ -1,0 +1,121 @@
+"""Find the jumps, kinks and knots in a table, so that no smooth piece is laid across one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import PPoly, make_interp_spline
+
+from measures.curves.tabulated_fit import Spline
+from measures.curves.tabulated_noise import LAST_DIGITS, Floats, Noise, Roughness
+
+# A break is this many times rougher than two windows of points on each side of it,
+_CONTRAST = 20.0
+# or this many times rougher than one, which could be smooth by chance.
+_LONE_CONTRAST = 1e4
+
+
+class Break(NamedTuple):
+    order: int  # of the differences that show it
+    tolerance: float  # of a polynomial through that many points, carried across the gap
+
+
+class Join(NamedTuple):
+    place: float
+    smoothness: int  # the highest derivative that is continuous there: -1 at a jump
+
+
+def as_steps(x: Floats, y: Floats, step: Floats) -> PPoly | None:
+    """The step function through the points, if they lie on level stretches."""
+    change = np.abs(np.diff(y))
+    moves = change > 5 * LAST_DIGITS * np.abs(y).max()
+    jumps = np.flatnonzero(moves)
+    if jumps.size > 0.6 * moves.size:
+        return None
+    if jumps.size:
+        padded = np.concatenate([[True], moves, [True]])
+        beside_a_level = ~padded[jumps] | ~padded[jumps + 2]
+        # A rounded slope is a staircase too, but one that climbs by single rounding steps.
+        by_rounding = change[jumps] < 1.5 * np.maximum(step[jumps], step[jumps + 1])
+        if beside_a_level.mean() < 0.8 or by_rounding.mean() > 0.5:
+            return None
+    breaks = np.concatenate([x[:1], (x[jumps] + x[jumps + 1]) / 2, x[-1:]])
+    return PPoly(y[None, np.append(0, jumps + 1)], breaks)
+
+
+def fit_between_breaks(
+    x: Floats, y: Floats, breaks: dict[int, Break], fit: Callable[[slice], Spline], sd: Floats
+) -> tuple[list[Spline], list[Join]]:
+    """A spline for each unbroken stretch, and where each hands over to the next."""
+    fitted: dict[tuple[int, int], Spline] = {}
+    while True:
+        stretches = list(pairwise([0, *(gap + 1 for gap in breaks), x.size]))
+        fitted |= {ends: fit(slice(*ends)) for ends in stretches if ends not in fitted}
+        splines = [fitted[ends] for ends in stretches]
+        joins = {}
+        for (gap, found), (left, right) in zip(breaks.items(), pairwise(splines), strict=True):
+            join = _join(left, right, x[gap : gap + 2], 8 * sd[gap])
+            if join.smoothness < 1 and found.order > 1:
+                # Either spline may stray in the gap. The nearest points tell what really happens.
+                sides = slice(gap + 1 - found.order, gap + 1), slice(gap + 1, gap + 1 + found.order)
+                left, right = (make_interp_spline(x[s], y[s], found.order - 1) for s in sides)
+                local = _join(left, right, x[gap : gap + 2], found.tolerance)
+                if local.smoothness > 0:
+                    continue  # a mere knot: one spline across it does better than two that miss
+                join = join if join.smoothness == 0 else local
+            joins[gap] = join
+        if len(joins) == len(breaks):
+            return splines, list(joins.values())
+        breaks = {gap: breaks[gap] for gap in joins}
+
+
+def find_breaks(rough: list[Roughness], noise: Noise) -> dict[int, Break]:
+    """Each i for which the curve, or one of its first three derivatives, jumps after point i."""
+    found: dict[int, Break] = {}
+    for order, (sizes, gain) in enumerate(rough[1:5], start=1):
+        count = sizes.size - order - 1  # gaps with a whole window of points on each side
+        if count < 1:
+            break
+        across = [slice(k, k + count) for k in range(1, order + 1)]
+        peak = np.max([sizes[windows] for windows in across], axis=0)
+        # Where the points thin out, a smooth curve is rougher in proportion.
+        least_gain = np.min([gain[windows] for windows in across], axis=0)
+        thinning = np.maximum(np.maximum(gain[:count], gain[-count:]) / least_gain, 1)
+        sd = np.maximum(noise.sd[:count], noise.sd[-count:])
+        near = np.maximum(sizes[:count], sizes[-count:])
+        padded = np.concatenate([[np.inf], sizes, [np.inf]])
+        wide = np.maximum(near, np.maximum(padded[:count], padded[-count:]))
+        lone = near - 3 * sd if order <= 2 else near + sd
+        background = np.minimum(_CONTRAST * (wide - 3 * sd), _LONE_CONTRAST * lone)
+        candidates = np.flatnonzero(peak > thinning * (8 * sd + np.maximum(background, 0)))
+        # A break also shows in the gaps beside it. Keep the gap whose sides are smoothest.
+        reach = max(order - 1, 1)
+        for i in candidates[np.argsort(near[candidates])].tolist():
+            if found.keys().isdisjoint(range(i + order - reach, i + order + reach + 1)):
+                found[i + order] = Break(order, 8 * sd[i] + 10 * near[i])
+    return dict(sorted(found.items()))
+
+
+def _join(left: Spline, right: Spline, ends: Floats, tolerance: float) -> Join:
+    """Where between two x two splines meet; midway if they do not."""
+    lo, hi = ends
+
+    def apart(at: float, order: int) -> float:
+        return float(left(at, order) - right(at, order))
+
+    # At a cubic spline's knot the second derivatives cross, at a kink only the values do.
+    for order in (2, 1, 0):
+        first, last = apart(lo, order), apart(hi, order)
+        if first == last:
+            continue
+        place = lo + (hi - lo) * min(max(first / (first - last), 0), 1)
+        for _ in range(3):
+            if slope := apart(place, order + 1):
+                place = min(max(place - apart(place, order) / slope, lo), hi)
+        bends = order > 0 and abs(apart(place, 1)) * (hi - lo) > 2 * tolerance
+        if abs(apart(place, 0)) <= tolerance and not bends:
+            return Join(place, order)
+    return Join((lo + hi) / 2, -1)

@@ -1,0 +1,167 @@
+"""The simplest spline that stays within the noise of an unbroken stretch of points."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain, pairwise
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.interpolate import BSpline, PchipInterpolator, PPoly, make_interp_spline, make_lsq_spline
+
+from measures.curves.tabulated_noise import Floats, Noise, roughness
+
+Spline: TypeAlias = BSpline | PPoly
+
+# Quintic pieces leave the second derivative smooth and accurate.
+DEGREE = 5
+MOST_PIECES = 2000
+_MOST_LINES = 50
+
+
+class _Fit(NamedTuple):
+    spline: Spline
+    residuals: Floats  # in standard deviations of the noise
+    parameters: int
+
+
+def fit_stretch(x: Floats, y: Floats, noise: Noise, coarse: bool) -> Spline:
+    """A polynomial, spline or broken line through values of range about 1.
+
+    On a `coarse` grid the curve bends by more than the noise between points, so that nothing is
+    gained by looking for a spline with fewer knots than points.
+    """
+    candidates = chain(_polynomials(x, y, noise), () if coarse else _splines(x, y, noise))
+    # The rounding errors along a run of equal values amount to one observation.
+    observations = np.count_nonzero(np.diff(y)) + 1 if noise.kind == "rounding" else y.size
+
+    def cost(fit: _Fit) -> float:
+        """Schwarz's criterion; a fit far closer than the noise earns no more for it."""
+        spread = max(float(np.mean(fit.residuals**2)), 0.1)
+        return float(observations * np.log(spread) + fit.parameters * np.log(observations + 8))
+
+    best, last, patience = None, None, 2
+    for last in candidates:
+        if noise.explains(last.residuals) and (best is None or cost(last) < cost(best)):
+            best, patience = last, 2
+            if noise.kind == "none" or (noise.kind == "rounding" and best.parameters <= 2):
+                break
+        elif best is not None and not (patience := patience - 1):
+            break
+    most_lines = min((best.parameters if best else x.size) // 2, x.size // 3, _MOST_LINES)
+    lines = _broken_line(x, y, noise, most_lines)
+    if lines is not None and (best is None or cost(lines) < cost(best)):
+        return lines.spline
+    if best is None and last is not None and x.size > MOST_PIECES:
+        return last.spline
+    return best.spline if best else _interpolate(x, y)
+
+
+def _polynomials(x: Floats, y: Floats, noise: Noise) -> Iterator[_Fit]:
+    """Least-squares polynomials of rising degree, each with points to spare."""
+    count = min(DEGREE + 1, max(x.size - 2, 1))
+    length = x[-1] - x[0] or 1.0
+    q, r = np.linalg.qr(np.vander((x - x[0]) / length, count, increasing=True) / noise.sd[:, None])
+    residuals = y / noise.sd
+    projections = q.T @ residuals
+    for size in range(1, count + 1):
+        residuals = residuals - projections[size - 1] * q[:, size - 1]
+        if noise.explains(residuals):
+            terms = np.linalg.solve(r[:size, :size], projections[:size]) / length ** np.arange(size)
+            yield _Fit(PPoly(terms[::-1, None], [x[0], x[0] + length]), residuals, size)
+
+
+def _splines(x: Floats, y: Floats, noise: Noise) -> Iterator[_Fit]:
+    """Least-squares splines, with ever more knots where the last one missed most."""
+    # Knots stand on points, three or more from the ends, which keeps every system well posed.
+    knots = np.array([x.size // 2])
+    for _ in range(60):
+        if knots.size + DEGREE + 1 > x.size - 2 or knots.size >= MOST_PIECES:
+            return
+        fit = _least_squares(x, y, noise, x[knots], DEGREE)
+        yield fit
+        knots = _refine(knots, np.abs(fit.residuals), noise)
+
+
+def _refine(knots: NDArray[np.intp], misses: Floats, noise: Noise) -> NDArray[np.intp]:
+    starts = np.append(0, knots)
+    if noise.kind == "scatter" or misses.max() <= noise.bound:
+        excess = np.add.reduceat(np.minimum(misses, noise.bound) ** 2 - 1, starts)
+        chosen = excess >= min(excess.max(), excess.max() / 3)
+    else:
+        worst = np.maximum.reduceat(misses, starts)
+        chosen = worst > max(noise.bound, worst.max() / 30)
+    edges = np.concatenate([[2], knots, [misses.size - 3]])
+    has_room = np.diff(edges) > 1
+    while not (chosen & has_room).any():
+        chosen = np.convolve(chosen, np.ones(3))[1:-1] > 0
+    return np.union1d(knots, ((edges[:-1] + edges[1:]) // 2)[chosen & has_room])
+
+
+def _least_squares(x: Floats, y: Floats, noise: Noise, knots: Floats, degree: int) -> _Fit:
+    all_knots = np.concatenate([[x[0]] * (degree + 1), knots, [x[-1]] * (degree + 1)])
+    spline = make_lsq_spline(x, y, all_knots, degree, w=noise.sd.min() / noise.sd)
+    return _Fit(spline, (y - spline(x)) / noise.sd, knots.size + degree + 1)
+
+
+def _broken_line(x: Floats, y: Floats, noise: Noise, most: int) -> _Fit | None:
+    """At most so many joined lines that explain the points, if there are such."""
+    if most < 2 or np.mean(roughness(x, y, 2)[2].sizes <= 3 * noise.sd[1:-1]) < 0.25:
+        return None
+    stops = [0]
+    while stops[-1] < x.size:
+        if len(stops) > most:
+            return None
+        stops.append(_end_of_line(x, y, noise, stops[-1]))
+    if len(stops) < 3:
+        return None
+    # Each run overshoots its corner. Move the corners to where the runs' lines cross, and refit.
+    for _ in range(8):
+        runs = [slice(min(a, b - 2), b) for a, b in pairwise(stops)]
+        slopes, levels = np.transpose([_line(x[run], y[run]) for run in runs])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            corners = -np.diff(levels) / np.diff(slopes)
+        previous, stops = stops, [0, *np.searchsorted(x, corners).tolist(), x.size]
+        if stops[1] < 2 or np.diff(stops).min() < 1:
+            return None
+        if stops == previous:
+            break
+    if corners[-1] >= x[-1]:
+        return None
+    fit = _least_squares(x, y, noise, corners, 1)
+    return fit._replace(parameters=2 * corners.size + 3) if noise.explains(fit.residuals) else None
+
+
+def _end_of_line(x: Floats, y: Floats, noise: Noise, start: int) -> int:
+    """The end of the longest straight run of points from `start`, by doubling and bisection."""
+    good, bad = min(start + 2, x.size), x.size + 1
+    while bad - good > 1:
+        run = slice(start, min(2 * good - start, (good + bad) // 2))
+        slope, level = _line(x[run], y[run])
+        if np.all(np.abs(y[run] - level - slope * x[run]) <= noise.bound * noise.sd[run]):
+            good = run.stop
+        else:
+            bad = run.stop
+    return good
+
+
+def _line(x: Floats, y: Floats) -> tuple[float, float]:
+    centred = x - x.mean()
+    slope = centred @ (y - y[0]) / (centred @ centred)
+    return slope, y.mean() - slope * x.mean()
+
+
+def _interpolate(x: Floats, y: Floats) -> Spline:
+    """A spline through every point; one that keeps their shape if a smooth one would ring."""
+    spline = make_interp_spline(x, y, DEGREE if x.size > 8 else min(3, x.size - 1))
+    rise = np.diff(y)
+    inside = x[:-1] + np.diff(x) * np.array([[0.25], [0.5], [0.75]])
+    overshoot = np.abs(spline(inside) - (y[:-1] + rise / 2)).max(axis=0) - np.abs(rise) / 2
+    # Only a change of direction in the points is evidence of a peak between them.
+    turns = rise[:-1] * rise[1:] < 0
+    turns[1:] |= (rise[1:-1] == 0) & (rise[:-2] * rise[2:] < 0)
+    turns[:-1] |= (rise[1:-1] == 0) & (rise[:-2] * rise[2:] < 0)
+    may_peak = np.append(True, turns) | np.append(turns, True)
+    rings = np.any(overshoot > np.where(may_peak, 0.25, 2e-3))
+    return PchipInterpolator(x, y) if rings else spline

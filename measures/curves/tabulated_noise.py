@@ -1,0 +1,149 @@
+"""How far a table's values can be trusted: their rounding, or the scatter of a traced curve."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+
+# Full-precision tables are followed to this share of their range.
+ACCURACY = 1e-10
+# R and spreadsheets write 15 digits.
+LAST_DIGITS = 2e-14
+# With fewer levels than this, round values such as 0, 0.5 and 1 are taken to be meant exactly.
+_FEWEST_LEVELS = 20
+_MEDIAN_TO_SD = 1.4826
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The error in each tabulated value."""
+
+    kind: Literal["none", "rounding", "scatter"]
+    sd: Floats
+
+    def __getitem__(self, rows: slice) -> Noise:
+        return replace(self, sd=self.sd[rows])
+
+    @property
+    def bound(self) -> float:
+        """How many standard deviations a point may lie from the curve."""
+        # Rounding errs by up to 1.73 of them; the rest is room for the fit's own error.
+        return {"none": 1.0, "rounding": 2.6, "scatter": 5.0}[self.kind]
+
+    def explains(self, residuals: Floats) -> bool:
+        """Whether residuals, in standard deviations, could be this noise alone."""
+        if self.kind == "scatter":
+            # One slip of the hand must not draw the curve after it.
+            return bool(np.mean(np.minimum(residuals**2, self.bound**2)) <= 1.5)
+        return bool(np.abs(residuals).max() <= self.bound)
+
+
+def rounding_step(values: Floats) -> Floats:
+    """The step to which each value was rounded: 0 at full precision.
+
+    >>> rounding_step(np.array([0.125, 0.5, 12.375])).tolist()
+    [0.001, 0.001, 0.001]
+    """
+    size, levels = np.abs(values), np.unique(values)
+    sample = np.abs(levels[np.abs(levels) > 1e-290])
+    if sample.size == 0:
+        return np.zeros_like(values)
+    top = sample.max()
+    sample = sample[:: sample.size // 500 + 1]
+    decade = _decade(top)
+    decimal = decade * _last_digit(sample / decade)
+    significant = _last_digit(sample / _decade(sample))
+    step = np.full_like(values, decimal)
+    # Fixed decimals or significant digits: whichever leaves fewer trailing zeros to chance.
+    if significant * np.exp(np.log(_decade(sample)).mean()) > 1.001 * decimal:
+        step = significant * _decade(np.maximum(size, top / 1000))
+    if top < _FEWEST_LEVELS * step.max():
+        step[:] = 0
+    return np.maximum(step, _lattice(levels))
+
+
+class Roughness(NamedTuple):
+    """The divided differences of one order, each divided by its `gain` for noise.
+
+    Noise then gives its own standard deviation at every order, whereas a smooth curve gives less
+    and less (Moré and Wild 2011).
+    """
+
+    sizes: Floats
+    gain: Floats
+
+    @property
+    def typical(self) -> float:
+        """A standard deviation that a few jumps and kinks do not move."""
+        return _MEDIAN_TO_SD * self.quantile(0.5)
+
+    def quantile(self, level: float) -> float:
+        index = int(level * self.sizes.size)
+        return float(np.partition(self.sizes, index)[index])
+
+
+def roughness(x: Floats, y: Floats, highest: int = 6) -> list[Roughness]:
+    """The roughness of orders 0 to `highest`, as far as there are points."""
+    weights, differences = np.ones((1, x.size)), y
+    orders = [Roughness(np.abs(y), weights[0])]
+    for order in range(1, min(highest, x.size - 1) + 1):
+        span = x[order:] - x[:-order]
+        previous, weights = weights, np.zeros((order + 1, span.size))
+        weights[1:] = previous[:, 1:]
+        weights[:-1] -= previous[:, :-1]
+        weights /= span
+        differences = (differences[1:] - differences[:-1]) / span
+        gain = np.sqrt(np.einsum("ij,ij->j", weights, weights))
+        orders.append(Roughness(np.abs(differences) / gain, gain))
+    return orders
+
+
+def scatter(rough: list[Roughness]) -> float:
+    """The noise in 15 or more values of range 1, or 0 if their roughness fades as a curve's does."""
+    high = rough[6].typical
+    if high <= 0.55 * rough[3].typical:
+        return 0.0
+    # In a short table, a wide or a local zigzag is more likely a coarse grid than a shaky hand.
+    if rough[0].sizes.size < 50 and (high > 0.03 or rough[3].quantile(0.2) < high / 10):
+        return 0.0
+    return max(float(np.sqrt(np.mean(np.minimum(rough[4].sizes, 4 * high) ** 2))), high / 2)
+
+
+def estimate_noise(rough: list[Roughness], step: Floats, floor: float) -> Noise:
+    """The noise in values of range 1, given their `roughness` and their rounding step."""
+    sd = np.maximum(step / np.sqrt(12), floor)
+    if step.size >= 15:
+        # Round values that neither repeat nor jitter are exact, as log(x) is on a geometric grid.
+        if rough[6].quantile(0.9) < sd.min() / 10 and rough[1].quantile(0.2) > 0:
+            sd = np.full_like(sd, floor)
+        if (spread := scatter(rough)) > sd.max() * (1.05 + 2.5 * step.size**-0.5):
+            return Noise("scatter", np.full_like(sd, spread))
+    return Noise("rounding" if sd.max() > floor else "none", sd)
+
+
+def _decade(size: Floats) -> Floats:
+    return 10.0 ** np.floor(np.log10(size) + 1e-14)
+
+
+def _last_digit(leading: Floats) -> float:
+    """The coarsest power of ten that divides all these numbers below 10, or 0."""
+    powers = 10.0 ** np.arange(12)[:, None]
+    scaled = leading * powers
+    whole = (np.abs(scaled - np.rint(scaled)) <= LAST_DIGITS * powers).all(axis=1)
+    return float(1 / powers[whole.argmax(), 0]) if whole.any() else 0.0
+
+
+def _lattice(levels: Floats) -> float:
+    """The spacing of values rounded in other units, such as pixels, or 0."""
+    gaps = np.diff(levels)
+    gaps = gaps[gaps > LAST_DIGITS * np.abs(levels).max()]
+    if gaps.size < _FEWEST_LEVELS:
+        return 0.0
+    multiples = gaps / gaps.min()
+    on_lattice = multiples.max() < 1e6 and np.abs(multiples - np.rint(multiples)).max() < 1e-3
+    return float(gaps.min()) if on_lattice else 0.0
