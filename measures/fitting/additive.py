@@ -106,7 +106,7 @@ class AdditiveFit:
         weights, root = mixing @ self._coefficients, mixing @ self._covariance_root
         curve = Curve.from_basis(basis.functions, weights, root @ root.T, fitted.domain)
         return FittedCurve(
-            **curve_fields(curve) | {"notes": fitted.notes},
+            **curve_fields(curve, fitted.notes),
             method=str(fitted.term),
             edf=fitted.edf,
             coefficients=weights if basis.report is None else basis.report @ weights,
@@ -114,8 +114,8 @@ class AdditiveFit:
         )
 
 
-def curve_fields(curve: Curve) -> dict[str, Any]:
-    return {part.name: getattr(curve, part.name) for part in fields(Curve)}
+def curve_fields(curve: Curve, notes: tuple[str, ...]) -> dict[str, Any]:
+    return {part.name: getattr(curve, part.name) for part in fields(Curve)} | {"notes": notes}
 
 
 def least_observations(terms: Sequence[Term | str]) -> int:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar, cast, dataclass_transform
 
 from measures.errors import FitError
 from measures.fitting.basis import Array, Basis, Domain
@@ -56,7 +56,7 @@ class Method:
 
     def require_places(self, option: str, least: int) -> None:
         value = getattr(self, option)
-        places = list(value) if isinstance(value, Iterable) else [None]
+        places: list[Any] = list(value) if isinstance(value, Iterable) else [None]
         holds = all(map(is_number, places)) and len(set(places)) == len(places)
         rule = f"a list of {least} to {MAX_BASIS_SIZE} different numbers"
         self.require(option, holds and least <= len(places) <= MAX_BASIS_SIZE, rule)
@@ -68,4 +68,8 @@ class Method:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf
+    return (
+        isinstance(value, Real)
+        and not isinstance(value, bool)
+        and abs(cast(float, value)) < math.inf
+    )

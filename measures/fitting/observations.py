@@ -65,7 +65,7 @@ def numbers(values: Any, name: str) -> Array:
         if hasattr(values, "to_numpy"):
             values = values.to_numpy(dtype=float, na_value=np.nan)
         elif isinstance(values, np.ma.MaskedArray):
-            values = values.astype(float).filled(np.nan)
+            values = np.ma.filled(values.astype(float), np.nan)
         column = np.asarray(values, dtype=float)
     except (TypeError, ValueError):
         raise FitError(f"{name} must be numbers. Recode any text or dates in it.") from None

@@ -11,7 +11,7 @@ from measures.fitting.design import Design, triangle
 from measures.fitting.families import GAUSSIAN, Family
 from measures.fitting.smoothing import penalised
 from measures.fitting.solver import (
-    SeparationError,
+    NoMaximumError,
     UnidentifiedError,
     dependent_columns,
     reweighted,
@@ -99,7 +99,7 @@ class _Contest:
             try:
                 fit = reweighted(design, self.y, self.family, self.logs, unbounded_ok=True)
                 self.fitted[key] = fit.deviance, fit.coefficients
-            except (UnidentifiedError, SeparationError):
+            except (UnidentifiedError, NoMaximumError):
                 self.fitted[key] = np.inf, None
         return self.fitted[key]
 
@@ -116,9 +116,9 @@ class _Contest:
                 break
             tried.add(favourite)
             deviances[favourite] = self._fit(candidates[favourite])[0]
-            leader = candidates[deviances.argmin()]
+            leader = candidates[int(deviances.argmin())]
             if (coefficients := self._fit(leader)[1]) is not None:
                 eta = self._narrowed(leader).times(coefficients)
-        for index in np.flatnonzero(guesses < guesses.min() + _SCREENING_MARGIN):
+        for index in np.flatnonzero(guesses < guesses.min() + _SCREENING_MARGIN).tolist():
             deviances[index] = self._fit(candidates[index])[0]
         return deviances

@@ -25,8 +25,8 @@ class UnidentifiedError(FitError):
         self.term = term
 
 
-class SeparationError(FitError):
-    """The likelihood has no maximum."""
+class NoMaximumError(FitError):
+    """The likelihood has no maximum, or none that can be reached."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def reweighted(
         if choosing and iteration < 2:
             logs = Reml(reduced, penalties).best(balanced(reduced, penalties))
             last_move = 0 * logs
-        elif choosing and iteration < _SMOOTHING_ITERATIONS:
+        elif choosing and iteration < _SMOOTHING_ITERATIONS and stalls < 3:
             tilt = _tilt(design, family, eta, penalised(reduced, penalties, logs))
             move = Reml(reduced, penalties, tilt=tilt).best(logs, reach) - logs
             # Weights and smoothing can chase each other in a circle; shorter steps end that.
@@ -111,7 +111,8 @@ def reweighted(
         whole = penalised(reduced, penalties, logs)
         step = _least_squares(whole, design, signs) - coefficients
         change, before = design.times(step), deviance + roughness(coefficients)
-        distance, noise = np.abs(change).max(), 1e-11 * (abs(before) + y.sum())
+        distance = (np.abs(change) / (1 + np.abs(eta))).max()
+        noise = 1e-11 * (abs(before) + y.sum())
         for _ in range(60):
             deviance = family.deviance(y, eta + change)
             after = deviance + roughness(coefficients + step)
@@ -121,15 +122,25 @@ def reweighted(
         coefficients, eta = coefficients + step, eta + change
         # At a maximum the steps shrink with the gains. Under separation only the gains shrink.
         stalls = stalls + 1 if before - after <= noise else 0
-        settled = distance < 1e-7 or (stalls > 3 and distance < 1e-3)
+        settled = distance < 1e-7 or (stalls > 3 and distance < 1e-4)
         if (settled and not (choosing and iteration < 2)) or (stalls and unbounded_ok):
             return Solution(coefficients, reduced, whole, logs, after, signs)
         if stalls > 8:
             break
-    raise SeparationError(
-        f"Separation: over some range of x every y is {'0' if y.max() > 1 else '0, or 1'}, so "
-        f"the {family.scale} there runs off to infinity and no best fit exists. Use fewer "
-        "degrees of freedom or a penalised method, or leave that range out."
+    raise _failure(y, family, eta)
+
+
+def _failure(y: Array, family: Family, eta: Array) -> NoMaximumError:
+    certain = family.weight(eta) < 1e-8
+    if not certain.any() or np.abs(y - family.mean(eta))[certain].max() > 1e-6:
+        return NoMaximumError(
+            f"The fit did not settle: the model is too far from these {family.name} outcomes. "
+            "Check for outliers, or choose another method or family."
+        )
+    return NoMaximumError(
+        f"Separation: over some range of x every y is {y[certain][0]:g}, so the {family.scale} "
+        "there runs off to infinity and no best fit exists. Use a less flexible method, or "
+        "leave that range out."
     )
 
 
@@ -147,7 +158,9 @@ def dependent_columns(whole: Array) -> Array:
 def _require_rank(reduced: Array, design: Design) -> None:
     whole = penalised(reduced, design.penalties, balanced(reduced, design.penalties))
     if (dependent := dependent_columns(whole)).any():
-        raise UnidentifiedError([dependent[place].any() for place in design.places].index(True))
+        raise UnidentifiedError(
+            next(i for i, at in enumerate(design.places) if dependent[at].any())
+        )
 
 
 def _tilt(design: Design, family: Family, eta: Array, whole: Array) -> Array:

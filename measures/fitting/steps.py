@@ -27,7 +27,7 @@ class Categorical(Method, name="categorical", label="Steps"):
         cuts = np.array(self.cuts) if self.cuts else _quantile_cuts(x, self.groups)
         counts = np.bincount(np.searchsorted(cuts, x, "right"), minlength=len(cuts) + 1)
         if not counts.all() or cuts[-1] >= domain[1]:
-            cut = cuts[min(counts.argmin(), len(cuts) - 1)] if not counts.all() else cuts[-1]
+            cut = cuts[-1 if counts[:-1].all() else counts.argmin()]
             raise FitError(f"categorical: no x lies on one side of the cut at {cut:g}. Move it.")
         note = f"Tied x left {len(counts)} groups of the {self.groups} asked for."
         return step_basis(
