@@ -1,0 +1,142 @@
+"""Curves given by a formula, with exact derivatives and limits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice, pairwise
+from typing import Any
+
+import numpy as np
+
+from measures.curves import expression as ex
+from measures.curves.expression import Node
+from measures.curves.panels import Panels
+from measures.curves.parser import parse
+from measures.curves.polynomials import Floats
+from measures.curves.shape import Domain, Resolved, Shape
+from measures.curves.smooth_piece import SmoothPiece, guards
+from measures.errors import FormulaError
+
+_MOST_PIECES = 200
+
+
+class Formula(Shape):
+    """A weighted sum of terms, each the text of a formula."""
+
+    def __init__(
+        self, terms: Sequence[str], weights: Sequence[float], domain: Domain, variable: str = "x"
+    ) -> None:
+        self.terms, self.weights = tuple(terms), tuple(map(float, weights))
+        self.domain, self.variable = domain, variable
+
+    @classmethod
+    def of_tree(cls, tree: Node, domain: Domain) -> Formula:
+        """A formula for the engine's own use, which has no text to save."""
+        formula = cls((), (), domain)
+        formula.tree = tree
+        return formula
+
+    @cached_property
+    def tree(self) -> Node:
+        terms = zip(self.weights, self.terms, strict=True)
+        return ex.add(*(ex.multiply(ex.number(w), parse(text, self.variable)) for w, text in terms))
+
+    @cached_property
+    def pieces(self) -> list[SmoothPiece]:
+        pieces = list(islice(_smooth_pieces(self.tree, *self.domain), _MOST_PIECES + 1))
+        _limit_pieces(len(pieces))
+        for piece in pieces:
+            for x, limit in piece.limits().items():
+                if x not in self.domain and not math.isfinite(limit):
+                    raise FormulaError(
+                        f"The formula has a pole, or no value, at x = {x + 0.0:.6g}, inside its "
+                        "domain. Let the domain start or end there."
+                    )
+        return pieces
+
+    @property
+    def breaks(self) -> Floats:
+        return np.array([*(piece.lo for piece in self.pieces), self.domain[1]])
+
+    def values(self, x: Floats, derivative: int) -> Floats:
+        home = np.searchsorted(self.breaks[1:-1], x, "right")
+        result = np.empty_like(x)
+        for index, piece in enumerate(self.pieces):
+            result[home == index] = piece.evaluate(x[home == index], derivative)[0]
+        return result
+
+    def shifted(self, constant: float) -> Formula:
+        return Formula((*self.terms, "1"), (*self.weights, constant), self.domain, self.variable)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": "formula",
+            "terms": list(self.terms),
+            "weights": list(self.weights),
+            "variable": self.variable,
+            "domain": list(self.domain),
+        }
+
+    def resolved(self, derivative: int, lo: float, hi: float) -> Resolved:
+        whole = super().resolved(derivative, lo, hi)
+        for tail in whole.tails:
+            if lo < hi and any((x - tail.end) * (tail.edge - x) > 0 for x in (lo, hi)):
+                return Formula.of_tree(self.tree, (lo, hi)).resolved(derivative, lo, hi)
+        return whole
+
+    def _resolve(self, derivative: int) -> Resolved:
+        parts = [piece.resolve(derivative) for piece in self.pieces]
+        if len(parts) == 1:
+            return parts[0]
+        panels = Panels.join([part.panels for part in parts])
+        tails = [tail for part in parts for tail in part.tails]
+        noise = panels.noise.copy()
+        for tail in tails:
+            if tail.end not in self.domain:
+                noise[panels.lo == min(tail.end, tail.edge)] = np.inf
+        outer = tuple(tail for tail in tails if tail.end in self.domain)
+        return Resolved(replace(panels, noise=noise), outer)
+
+
+def _first_choice(tree: Node) -> Node | None:
+    """A choice that is certain to be made, and whose condition holds no other."""
+    if not any(node.op == "choose" for node in tree.walk()):
+        return None
+    inner = next(
+        filter(None, map(_first_choice, tree.args[: 1 if tree.op == "choose" else None])), None
+    )
+    return inner or tree
+
+
+def _smooth_pieces(tree: Node, lo: float, hi: float) -> Iterator[SmoothPiece]:
+    choice = _first_choice(tree)
+    if choice is None:
+        yield from _between_singular_points(tree, lo, hi)
+        return
+    condition, positive, otherwise = choice.args
+    for part in _between_singular_points(condition, lo, hi):
+        for a, b in pairwise([part.lo, *part.zeros().tolist(), part.hi]):
+            value = part.evaluate(np.array([a + (b - a) / 2]), 0)[0][0]
+            branch = positive if value > 0 else otherwise
+            yield from _smooth_pieces(ex.substitute(tree, {choice: branch}), a, b)
+
+
+def _between_singular_points(tree: Node, lo: float, hi: float) -> Iterator[SmoothPiece]:
+    breaks = [lo, hi]
+    for guard in guards(tree):
+        for a, b in pairwise(sorted(breaks)):
+            breaks += SmoothPiece(guard, a, b).zeros().tolist()
+        _limit_pieces(len(breaks) - 1)
+    for a, b in pairwise(sorted(breaks)):
+        yield SmoothPiece(tree, a, b)
+
+
+def _limit_pieces(count: int) -> None:
+    if count > _MOST_PIECES:
+        raise FormulaError(
+            f"A formula may have {_MOST_PIECES} smooth pieces; this one has more. "
+            "Tabulate it and use Curve.from_points."
+        )

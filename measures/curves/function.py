@@ -1,0 +1,163 @@
+"""Curves given by a Python callable, whose derivatives come from its Chebyshev approximation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from measures.curves import approximation, polynomials
+from measures.curves.panels import Panels
+from measures.curves.piecewise import Piecewise
+from measures.curves.polynomials import Floats
+from measures.curves.shape import Resolved, Shape
+from measures.errors import CurveError
+
+_TOLERANCE = 1e-14
+# Panels narrower than these shares of the domain mean that something is singular there:
+_NO_DERIVATIVES = 2.0**-18
+_NO_VALUES = 2.0**-36
+
+
+class Function(Shape):
+    def __init__(self, function: Callable[[Floats], Any], edges: Floats) -> None:
+        self.function, self._edges = function, edges
+        self.domain = float(edges[0]), float(edges[-1])
+
+    @property
+    def breaks(self) -> Floats:
+        return self._edges
+
+    def _call(self, x: Floats) -> Floats:
+        try:
+            with np.errstate(all="ignore"):
+                values = np.asarray(self.function(x.flatten()), dtype=float)
+            return np.broadcast_to(values.squeeze(), (x.size,)).reshape(x.shape)
+        except (TypeError, ValueError) as error:
+            raise CurveError(
+                "The function must take an array of x and return one number for each; it failed "
+                f"with: {error}. Wrap a scalar function in numpy.vectorize."
+            ) from error
+
+    def values(self, x: Floats, derivative: int) -> Floats:
+        if not derivative:
+            inner_break = np.isin(x, self._edges[1:-1])
+            return self._call(np.where(inner_break, np.nextafter(x, np.inf), x))
+        panels = self.resolved(derivative, *self.domain).panels
+        index = panels.locate(x)
+        return np.where(np.isinf(panels.noise[index]), np.nan, panels.values(index, x))
+
+    def shifted(self, constant: float) -> Function:
+        return Function(partial(_plus, self.function, constant), self._edges)
+
+    def to_dict(self) -> dict[str, Any]:
+        if np.isinf(self.resolved(2, *self.domain).panels.noise).any():
+            raise CurveError("A singular callable cannot be saved. Give it as a formula instead.")
+        return Piecewise.from_panels(_without_straddlers(self._panels)).to_dict()
+
+    @cached_property
+    def _size(self) -> float:
+        probes = approximation.probe_grid(*self.domain)
+        values = self._call(probes)
+        if not np.isfinite(values).all():
+            raise CurveError(
+                f"The function has no finite value at x = {probes[~np.isfinite(values)][0]:.6g}. "
+                "Narrow the domain to where it is defined."
+            )
+        # Not the maximum, which a singular end would set.
+        return float(np.quantile(np.abs(values), 0.9) or np.abs(values).max())
+
+    def _sample(self, x: Floats) -> tuple[Floats, Floats]:
+        values = self._call(x)
+        accepted = _TOLERANCE * np.maximum(np.abs(values), self._size)
+        return values, accepted + approximation.rounding_of_x(x, values)
+
+    @cached_property
+    def _panels(self) -> Panels:
+        length = self.domain[1] - self.domain[0]
+        panels = approximation.approximate(
+            self._sample,
+            self._edges,
+            lambda x: 2.0**-44 * np.maximum(length, x),
+            approximation.probe_grid(*self.domain),
+        )
+        return self._merged(panels)
+
+    def _merged(self, panels: Panels) -> Panels:
+        """Halving leaves ever narrower panels on both sides of a kink; wide ones do as well."""
+        idle, parity = 0, 0
+        while idle < 2 and len(panels) > 1:
+            first = np.arange(parity, len(panels) - 1, 2)
+            first = first[~np.isin(panels.hi[first], self._edges)]
+            idle, parity = idle + 1, 1 - parity
+            if len(first):
+                unions = approximation.interpolate(
+                    lambda x, _: self._sample(x), panels.lo[first], panels.hi[first + 1], first
+                )
+                fits = np.flatnonzero(np.isfinite(unions.noise))
+                if len(fits):
+                    kept = np.setdiff1d(np.arange(len(panels)), [first[fits], first[fits] + 1])
+                    panels, idle = Panels.join([panels.take(kept), unions.take(fits)]), 0
+        return panels
+
+    def _resolve(self, derivative: int) -> Resolved:
+        length = self.domain[1] - self.domain[0]
+        if not derivative:
+            return Resolved(self._function_panels(_without_straddlers(self._panels, _NO_VALUES)))
+        panels = _without_straddlers(self._panels)
+        coef, noise, half = panels.coef, panels.noise, (panels.hi - panels.lo) / 2
+        for _ in range(derivative):
+            degree = len(coef) - 1 - np.argmax(coef[::-1] != 0, axis=0)
+            coef, noise = polynomials.derivative(coef) / half, noise * (1 + degree**2 / 4) / half
+        noise = np.where(2 * half < _NO_DERIVATIVES * length, np.inf, noise)
+        return Resolved(replace(panels, coef=coef, noise=noise).denoised())
+
+    def _function_panels(self, panels: Panels) -> Panels:
+        """Refuses a pole inside, and leaves unknown an end at which the values do not settle."""
+        lo, hi = self.domain
+        swing = 2 * np.abs(panels.coef[1:]).sum(axis=0)
+        narrow = panels.hi - panels.lo < max(_NO_VALUES * (hi - lo), 2.0**-42 * max(-lo, hi))
+        wild = narrow & ((swing > 1e-3 * self._size) | ~panels.coef.any(axis=0))
+        to_end = np.minimum(panels.hi - lo, hi - panels.lo)
+        inside = wild & (to_end > _NO_DERIVATIVES * (hi - lo))
+        if inside.any():
+            raise CurveError(
+                f"The function has a pole at x = {panels.lo[inside][0]:.6g}, inside its domain. "
+                "Let the domain start or end there."
+            )
+        noise = np.where(
+            np.isinf(panels.noise), _TOLERANCE * self._size + swing / 100, panels.noise
+        )
+        coef = np.pad(panels.coef, ((0, 1), (0, 0)))
+        for index, side in ((0, -1), (-1, 1)):
+            value = self._call(np.array([self.domain[index]]))[0]
+            if wild[index] and not np.isfinite(value):
+                noise[index] = np.inf
+            elif narrow[index] and np.isfinite(value):
+                inner = polynomials.horner(coef[:, index], np.array(-side, float))
+                coef[:, index] = 0
+                coef[:2, index] = (value + inner) / 2, side * (value - inner) / 2
+                noise[index] = 4 * _TOLERANCE * self._size
+        return replace(panels, coef=coef[: max(len(panels.coef), 2)], noise=noise).denoised()
+
+
+def _plus(function: Callable[[Floats], Any], constant: float, x: Floats) -> Floats:
+    return np.asarray(function(x)) + constant
+
+
+def _without_straddlers(panels: Panels, widest: float = 1e-3) -> Panels:
+    """Narrow panels between two wide ones hold a kink; the wide ones are extended to meet."""
+    width = panels.hi - panels.lo
+    narrow = width < widest * (panels.hi[-1] - panels.lo[0])
+    steps = np.diff(narrow.astype(int), prepend=0, append=0)
+    lo, hi, keep = panels.lo.copy(), panels.hi.copy(), np.ones(len(panels), bool)
+    for first, after in zip(np.flatnonzero(steps > 0), np.flatnonzero(steps < 0), strict=True):
+        if first > 0 and after < len(panels):
+            gap = panels.lo[after] - panels.lo[first]
+            if after - first <= 4 and 20 * gap < min(width[first - 1], width[after]):
+                hi[first - 1] = lo[after] = panels.lo[first] + gap / 2
+                keep[first:after] = False
+    return panels.over(np.flatnonzero(keep), lo[keep], hi[keep])

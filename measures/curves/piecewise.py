@@ -1,0 +1,104 @@
+"""Curves that are polynomials between breaks: splines, broken lines and steps."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from math import factorial
+from typing import Any
+
+import numpy as np
+from scipy import interpolate
+
+from measures.curves import polynomials
+from measures.curves.panels import Panels
+from measures.curves.polynomials import Floats
+from measures.curves.shape import Domain, Resolved, Shape
+from measures.errors import CurveError
+
+# The error of a fitted spline's values, relative to its size: rounding, with room for the solver.
+RELATIVE_NOISE = 1e-13
+
+
+class Piecewise(Shape):
+    """Piece i is the sum over j of ``coef[j, i] * (x - breaks[i])^j``.
+
+    Further axes of ``coef`` make it vector-valued, as a basis is.
+    """
+
+    def __init__(self, breaks: Floats, coef: Floats) -> None:
+        if not (np.isfinite(breaks).all() and np.isfinite(coef).all()):
+            raise CurveError("A spline's knots and coefficients must be finite. Check its fit.")
+        self._breaks, self.coef = breaks, coef
+        self.domain = float(breaks[0]), float(breaks[-1])
+
+    @classmethod
+    def from_scipy(cls, spline: Any, domain: Domain | None = None) -> Piecewise:
+        if isinstance(spline, tuple) and len(spline) == 3:
+            spline = interpolate.BSpline(*spline)
+        options = {"extrapolate": True}
+        if isinstance(spline, interpolate.BSpline):
+            degree, knots = spline.k, spline.t[spline.k : len(spline.t) - spline.k]
+        elif isinstance(spline, interpolate.PPoly | interpolate.BPoly):
+            degree, knots = len(spline.c) - 1, spline.x
+        elif isinstance(spline, interpolate.UnivariateSpline):
+            knots, options = spline.get_knots(), {"ext": False}
+            degree = len(spline.derivatives(knots[0])) - 1
+        else:
+            raise CurveError(
+                "Expected a SciPy spline such as PPoly, CubicSpline or BSpline; got "
+                f"{type(spline).__name__}. For any other callable use Curve.from_function."
+            )
+        lo, hi = domain or (knots.min(), knots.max())
+        breaks = np.unique([lo, hi, *knots[(knots > lo) & (knots < hi)]]).astype(float)
+        # A descending spline takes its left-hand value at a break.
+        left = breaks[:-1] if knots[0] < knots[-1] else np.nextafter(breaks[:-1], np.inf)
+        coef = [spline(left, order, **options) / factorial(order) for order in range(degree + 1)]
+        return cls(breaks, np.array(coef, dtype=float))
+
+    @classmethod
+    def from_panels(cls, panels: Panels) -> Piecewise:
+        coef = polynomials.substitute(
+            panels.coef, -np.ones(len(panels)), 2 / (panels.hi - panels.lo)
+        )
+        return cls(np.append(panels.lo, panels.hi[-1]), coef)
+
+    @property
+    def breaks(self) -> Floats:
+        return self._breaks
+
+    @cached_property
+    def _spline(self) -> interpolate.PPoly:
+        return interpolate.PPoly(self.coef[::-1], self._breaks)
+
+    def values(self, x: Floats, derivative: int) -> Floats:
+        return self._spline(x, derivative)
+
+    def shifted(self, constant: float) -> Piecewise:
+        return Piecewise(self._breaks, np.concatenate([self.coef[:1] + constant, self.coef[1:]]))
+
+    def to_dict(self) -> dict[str, Any]:
+        coefficients = self.coef.swapaxes(0, 1).tolist()
+        return {"kind": "piecewise", "breaks": self._breaks.tolist(), "coefficients": coefficients}
+
+    def centred(self, derivative: int) -> tuple[Floats, float]:
+        """A derivative's coefficients in each piece's t, all components in one axis, and noise."""
+        if ("centred", derivative) not in self.memo:
+            components = self.coef[0, 0].size
+            half = np.repeat(np.diff(self._breaks) / 2, components)
+            if derivative:
+                coef, noise = self.centred(derivative - 1)
+                coef = polynomials.derivative(coef) / half
+                # Rounding in the values comes back in the slopes, divided by the knot spacing.
+                inherited = noise / 8 * len(self.coef[0]) / (self.domain[1] - self.domain[0])
+                noise = inherited * (8 if derivative > 1 else 1)
+            else:
+                coef = polynomials.substitute(self.coef.reshape(len(self.coef), -1), half, half)
+                noise = 0.0
+            size = float(np.abs(coef).sum(axis=0).max())
+            self.memo["centred", derivative] = coef, noise + RELATIVE_NOISE * size
+        return self.memo["centred", derivative]
+
+    def _resolve(self, derivative: int) -> Resolved:
+        coef, noise = self.centred(derivative)
+        lo, hi = self._breaks[:-1], self._breaks[1:]
+        return Resolved(Panels.of(lo, hi, coef, np.full(len(lo), noise)).denoised())

@@ -1,0 +1,82 @@
+"""What every kind of curve offers the engine."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from measures.curves.panels import Panels
+from measures.curves.polynomials import Floats
+from measures.curves.series import Series
+
+Domain = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Tail:
+    """The last sliver before an end where a curve is unbounded.
+
+    Its panel holds the value at the sliver's inner edge. ``series`` holds the rest, in
+    t = (x - end) / per_t.
+    """
+
+    end: float
+    edge: float
+    per_t: float
+    series: Series
+
+    def negated(self) -> Tail:
+        return replace(self, series=self.series.scaled(-1))
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """One derivative of a curve as panels, with its unbounded ends."""
+
+    panels: Panels
+    tails: tuple[Tail, ...] = ()
+
+
+class Shape(ABC):
+    """A function of x with two derivatives, smooth between its breaks."""
+
+    domain: Domain
+
+    @property
+    @abstractmethod
+    def breaks(self) -> Floats:
+        """The ends of the smooth pieces, the domain's included."""
+
+    @abstractmethod
+    def values(self, x: Floats, derivative: int) -> Floats:
+        """The values at x inside the domain; at a break, the right-hand one."""
+
+    @abstractmethod
+    def shifted(self, constant: float) -> Shape: ...
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _resolve(self, derivative: int) -> Resolved: ...
+
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """Results that depend on the shape alone. They are not pickled."""
+        return {}
+
+    def resolved(self, derivative: int, lo: float, hi: float) -> Resolved:
+        """Panels that cover [lo, hi], and perhaps more."""
+        if derivative not in self.memo:
+            self.memo[derivative] = self._resolve(derivative)
+        return self.memo[derivative]
+
+    def __getstate__(self) -> dict[str, Any]:
+        derived = vars(type(self)) | vars(Shape)
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(derived.get(name), cached_property)
+        }

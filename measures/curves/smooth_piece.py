@@ -1,0 +1,147 @@
+"""One stretch of a formula with no kink inside it, and its behaviour at both ends."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from measures.curves import approximation, expression
+from measures.curves.expression import Node
+from measures.curves.panels import Panels
+from measures.curves.polynomials import EPS, Floats
+from measures.curves.series import Series, expand
+from measures.curves.shape import Resolved, Tail
+from measures.errors import FormulaError
+
+_TOLERANCE = 1e-13
+# Below this share of a curve's size, values are no longer followed in relative terms.
+_VANISHING = 1e-60
+
+
+def guards(tree: Node) -> list[Node]:
+    """The subtrees whose zeros can make a tree singular, innermost first."""
+    return [
+        node.args[0]
+        for node in tree.walk()
+        if node.op == "log"
+        or (node.op == "power" and not (node.value > 0 and node.value.is_integer()))
+    ]
+
+
+@dataclass(frozen=True)
+class SmoothPiece:
+    tree: Node
+    lo: float
+    hi: float
+
+    @cached_property
+    def _expansions(self) -> list[tuple[float, float, list[Series]]]:
+        """For each end where a guard vanishes: the end, the way inward, each derivative's series."""
+        ends, found = np.array([self.lo, self.hi]), []
+        suspect = np.zeros(2, bool)
+        for guard in guards(self.tree):
+            value, error = expression.evaluate(guard, ends)
+            slope, _ = expression.evaluate(guard.slope, ends)
+            with np.errstate(all="ignore"):
+                suspect |= ~(np.abs(value) > 8 * (error + EPS * np.abs(ends * slope)))
+        for end, per_t in zip(ends[suspect], (ends[::-1] - ends)[suspect], strict=True):
+            series = [expand(self.tree, float(end), float(per_t))]
+            for _ in range(2):
+                series.append(series[-1].slope(float(per_t)))
+            found.append((float(end), float(per_t), series))
+        return found
+
+    def limits(self) -> dict[float, float]:
+        """The function's limit at each end that may be singular."""
+        return {end: series[0].limit for end, _, series in self._expansions}
+
+    def evaluate(self, x: Floats, derivative: int) -> tuple[Floats, Floats]:
+        """Values and errors, by the series wherever cancellation makes it the better way."""
+        values, errors = expression.evaluate(self.tree.derivative(derivative), x)
+        for end, per_t, expansions in self._expansions:
+            series, t = expansions[derivative], (x - end) / per_t
+            values, errors = np.where(t == 0, series.limit, values), np.where(t == 0, 0.0, errors)
+            near = (t > 0) & (t < 0.25) & ~(errors <= 32 * EPS * np.abs(values))
+            if near.any():
+                with np.errstate(all="ignore"):
+                    value, error = series.evaluate(t[near])
+                better = np.isfinite(error) & ~(errors[near] <= error)
+                values[near] = np.where(better, value, values[near])
+                errors[near] = np.where(better, error, errors[near])
+        return values, errors
+
+    def _finite(self, x: Floats, derivative: int) -> tuple[Floats, Floats]:
+        values, errors = self.evaluate(x, derivative)
+        if not np.isfinite(values).all():
+            raise FormulaError(
+                f"The formula has no finite {'derivative' if derivative else 'value'} at "
+                f"x = {x[~np.isfinite(values)][0]:.6g}. Look for the log or root of a negative "
+                "number or an overflow, or narrow the domain."
+            )
+        return values, np.nan_to_num(errors, nan=0.0, posinf=0.0)
+
+    def resolve(self, derivative: int) -> Resolved:
+        length, bounds = self.hi - self.lo, {self.lo: self.lo, self.hi: self.hi}
+        edges, slivers, tails = [], [], []
+        for end, per_t, expansions in self._expansions:
+            series = expansions[derivative]
+            if series.is_smooth:
+                continue
+            inward = approximation.graded(
+                end, end + per_t, float(approximation.end_width(end, length))
+            )
+            edges.append(inward)
+            bounds[end] = edge = float(inward[0])
+            slivers.append(self._sliver(end, edge, series.limit, derivative))
+            if math.isinf(series.limit):
+                tails.append(Tail(end, edge, per_t, series))
+        probes = approximation.probe_grid(self.lo, self.hi)
+        floor = _VANISHING * np.abs(self._finite(probes[8::16], derivative)[0]).max() + 1e-300
+
+        def sample(x: Floats) -> tuple[Floats, Floats]:
+            values, errors = self._finite(x, derivative)
+            return values, np.maximum(_TOLERANCE * np.abs(values), errors) + floor
+
+        panels = approximation.approximate(
+            sample,
+            np.unique(np.concatenate([list(bounds.values()), *edges])),
+            lambda x: 2.0**-40 * x + 1e-200 * length,
+            probes,
+        )
+        # An analytic function is constant throughout or nowhere.
+        quiet = panels.denoised()
+        if not slivers and quiet.flat.all() and np.ptp(quiet.coef[0]) <= quiet.noise.max():
+            panels = replace(quiet, noise=np.full(len(quiet), quiet.noise.max()))
+        return Resolved(Panels.join([panels, *slivers]) if slivers else panels, tuple(tails))
+
+    def _sliver(self, end: float, edge: float, limit: float, derivative: int) -> Panels:
+        """A line from the edge to a finite limit, or else the value at the edge."""
+        value, error = (float(v[0]) for v in self._finite(np.array([edge]), derivative))
+        outer = limit if math.isfinite(limit) else value
+        noise = math.inf if math.isnan(limit) else 4 * max(error, _TOLERANCE * abs(value))
+        rise = (value - outer) * math.copysign(1, edge - end)
+        sliver = Panels.constant(min(end, edge), max(end, edge), 0.0, noise)
+        return replace(sliver, coef=np.array([[(value + outer) / 2], [rise / 2]]))
+
+    def zeros(self) -> Floats:
+        """Where the function crosses or touches zero, inside the piece."""
+        if self.tree.slope.op == "number":
+            start = float(expression.evaluate(self.tree, np.zeros(1))[0][0])
+            slope = self.tree.slope.value
+            found = np.array([-start / slope] if slope else [])
+        else:
+            panels = self.resolve(0).panels.monotone().one_signed()
+            value, noise = (
+                panels.coef.sum(axis=0),
+                np.maximum(panels.noise, np.roll(panels.noise, -1)),
+            )
+            zero = (np.abs(value) <= noise) & ~panels.flat & np.isfinite(noise)
+            # A run of zeros is one zero, in the middle of it.
+            steps = np.diff(zero.astype(int), prepend=0, append=0)
+            first, last = np.flatnonzero(steps > 0), np.flatnonzero(steps < 0) - 1
+            found = panels.hi[(first + last) // 2][(last < len(panels) - 1)]
+        margin = 64 * EPS * max(abs(self.lo), abs(self.hi))
+        return found[(found > self.lo + margin * (self.lo != 0)) & (found < self.hi - margin)]

@@ -1,0 +1,141 @@
+"""Standard errors. Each kind gives them at points, and their squares as panels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from measures.curves import expression as ex
+from measures.curves.formula import Formula
+from measures.curves.panels import Panels
+from measures.curves.piecewise import RELATIVE_NOISE, Piecewise
+from measures.curves.polynomials import Floats
+from measures.curves.shape import Domain, Resolved
+
+
+class Uncertainty(Protocol):
+    def covers(self, derivative: int) -> bool: ...
+
+    def se(self, x: Floats, derivative: int) -> Floats: ...
+
+    def variance(self, derivative: int, lo: float, hi: float) -> Resolved: ...
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def _square_root(covariance: Floats) -> Floats:
+    """R with R R' = covariance. Correlations are factored, since scales can differ vastly."""
+    scale = np.sqrt(np.maximum(np.diag(covariance), 0))
+    divisor = np.where(scale > 0, scale, 1)
+    values, vectors = np.linalg.eigh(covariance / divisor / divisor[:, None])
+    real = values > 4 * np.finfo(float).eps * values[-1]
+    real[-1] = True
+    return scale[:, None] * vectors[:, real] * np.sqrt(np.maximum(values[real], 0))
+
+
+def _sum_of_squares(components: Piecewise, derivative: int) -> Resolved:
+    if ("squares", derivative) not in components.memo:
+        flat, noise = components.centred(derivative)
+        lo, hi = components.breaks[:-1], components.breaks[1:]
+        coef = flat.reshape(len(flat), len(lo), -1)
+        squares = np.zeros((2 * len(coef) - 1, len(lo)))
+        for power, row in enumerate(coef):
+            squares[power : power + len(coef)] += (coef * row).sum(axis=2)
+        # Judged panel by panel: a standard error may vary by many orders of magnitude.
+        noise_of_squares = RELATIVE_NOISE * np.abs(squares).sum(axis=0) + noise**2 * coef.shape[2]
+        panels = Panels.of(lo, hi, squares, noise_of_squares)
+        components.memo["squares", derivative] = Resolved(panels)
+    return components.memo["squares", derivative]
+
+
+@dataclass(frozen=True, eq=False)
+class SplineUncertainty:
+    """Of a combination of spline basis functions, from its coefficients' covariance."""
+
+    basis: Piecewise
+    covariance: Floats
+
+    @cached_property
+    def _components(self) -> Piecewise:
+        return Piecewise(self.basis.breaks, self.basis.coef @ _square_root(self.covariance))
+
+    def covers(self, derivative: int) -> bool:
+        return True
+
+    def se(self, x: Floats, derivative: int) -> Floats:
+        return np.linalg.norm(self._components.values(x, derivative), axis=-1)
+
+    def variance(self, derivative: int, lo: float, hi: float) -> Resolved:
+        return _sum_of_squares(self._components, derivative)
+
+    def to_dict(self) -> dict[str, Any]:
+        basis, covariance = self.basis.to_dict(), self.covariance.tolist()
+        return {"kind": "spline", "basis": basis, "covariance": covariance}
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaUncertainty:
+    """Of a combination of smooth formulas, from its coefficients' covariance."""
+
+    terms: Sequence[str]
+    covariance: Floats
+    domain: Domain
+
+    @cached_property
+    def _variances(self) -> list[Formula]:
+        trees = [Formula(self.terms, w, self.domain).tree for w in _square_root(self.covariance).T]
+        return [
+            Formula.of_tree(
+                ex.add(*(ex.power(tree.derivative(order), ex.number(2)) for tree in trees)),
+                self.domain,
+            )
+            for order in range(3)
+        ]
+
+    def covers(self, derivative: int) -> bool:
+        return True
+
+    def se(self, x: Floats, derivative: int) -> Floats:
+        return np.sqrt(np.maximum(self._variances[derivative].values(x, 0), 0))
+
+    def variance(self, derivative: int, lo: float, hi: float) -> Resolved:
+        return self._variances[derivative].resolved(0, lo, hi)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": "formula",
+            "terms": list(self.terms),
+            "covariance": self.covariance.tolist(),
+            "domain": list(self.domain),
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"terms": self.terms, "covariance": self.covariance, "domain": self.domain}
+
+
+@dataclass(frozen=True, eq=False)
+class GivenUncertainty:
+    """The standard error of each derivative as a curve of its own, where there is one."""
+
+    curves: Sequence[Piecewise | None]
+
+    def _curve(self, derivative: int) -> Piecewise:
+        curve = self.curves[derivative]
+        assert curve is not None
+        return curve
+
+    def covers(self, derivative: int) -> bool:
+        return self.curves[derivative] is not None
+
+    def se(self, x: Floats, derivative: int) -> Floats:
+        return np.abs(self._curve(derivative).values(x, 0))
+
+    def variance(self, derivative: int, lo: float, hi: float) -> Resolved:
+        return _sum_of_squares(self._curve(derivative), 0)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": "given", "curves": [curve and curve.to_dict() for curve in self.curves]}
