@@ -50,3 +50,6 @@ disconnected.querySelector("button").addEventListener("click", () => location.re
 $(document).on("shiny:disconnected", () => (disconnected.hidden = false));
 
 showPage(new URLSearchParams(location.hash.slice(1)).get("page"));
+
+// A panel's stand-in curves give way once its backdrop has loaded.
+document.addEventListener("load", ({ target }) => target.matches?.(".canvas img") && target.classList.add("drawn"), true);

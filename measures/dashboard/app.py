@@ -7,9 +7,10 @@ from zlib import crc32
 from htmltools import HTMLDependency, Tag
 from shiny import App, Inputs, Outputs, Session, reactive, ui
 
-from measures.dashboard import explore, guide, lessons, map_page, studies, your_data
+from measures.dashboard import backdrops, explore, guide, lessons, map_page, studies, your_data
 from measures.dashboard.components import template
 from measures.dashboard.link import read_link
+from measures.dashboard.uploads import limit_uploads
 from measures.dashboard.visitor import Visitor
 from measures.dashboard.workers import stop_workers
 from measures.resources import WWW
@@ -38,7 +39,9 @@ def create_app() -> App:
     app = App(_shell(), _server)
     app.sanitize_errors = True
     app.sanitize_error_msg = "Something went wrong here. Change a setting or reload the page."
+    app.starlette_app.routes.insert(0, backdrops.ROUTE)
     app.on_shutdown(stop_workers)
+    limit_uploads(app)
     return app
 
 

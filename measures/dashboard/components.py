@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from htmltools import HTML, Tag, TagChild
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 from shiny import ui
 
 from measures import wording
@@ -21,7 +22,15 @@ _templates = Environment(
     lstrip_blocks=True,
     undefined=StrictUndefined,
 )
+
+
+def subscripted(label: str) -> Markup:
+    """One of the aspects' labels, with its capital X set as a subscript, which Unicode lacks."""
+    return escape(label).replace("Fₓ", Markup("<i>F<sub>X</sub></i>"))
+
+
 _templates.globals["wording"] = wording
+_templates.filters["subscripted"] = subscripted
 
 
 def template(name: str, /, **values: Any) -> HTML:

@@ -1,17 +1,5 @@
-"""The Explore page."""
+"""The Explore page: choose a measure, and see each estimate's value, rank and the reason."""
 
-from htmltools import Tag
-from shiny import Inputs, Outputs, Session, module, ui
+from measures.dashboard.explore.page import page_server, page_ui
 
-from measures.dashboard.components import page_heading
-from measures.dashboard.visitor import Visitor
-
-
-@module.ui
-def page_ui() -> Tag:
-    return ui.div(page_heading("Explore"), class_="page-body")
-
-
-@module.server
-def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visitor) -> None:
-    """Runs once, when the visitor first opens the page."""
+__all__ = ["page_server", "page_ui"]

@@ -1,0 +1,86 @@
+"""Pictures of a curve set as HTML, for any page. None of them waits for a worker."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from htmltools import HTML
+
+from measures.curve_set import CurveSet
+from measures.dashboard import backdrops
+from measures.dashboard.components import template
+from measures.errors import MeasuresError
+from measures.measure import Measure
+from measures.plots import svg, traces
+from measures.plots.palette import TRUTH, colours
+from measures.plots.scene import MOST_PANELS, Panel, Scene, key
+from measures.plots.shapes import Line
+
+TOOLS = {"svg": svg, "backdrop": backdrops.address, "key": key, "page_size": MOST_PANELS}
+
+
+def cards(curve_set: CurveSet, measure: Measure, reveal: bool = True) -> HTML:
+    """A panel for each estimate. Unrevealed, they hold no value, rank or evidence."""
+    return scene_cards(Scene(curve_set, measure), reveal=reveal)
+
+
+def scene_cards(scene: Scene, start: int = 0, *, reveal: bool = True) -> HTML:
+    panels = scene.panels(scene.names(start), reveal=reveal)
+    return template("cards.html", scene=scene, panels=panels, reveal=reveal, **TOOLS)
+
+
+@dataclass(frozen=True)
+class Column:
+    """One measure of a comparison: its panels, or the reason that it has none."""
+
+    measure: Measure
+    scene: Scene | None
+    problem: str = ""
+
+
+def columns(
+    curve_set: CurveSet, measures: Sequence[Measure], guests: Collection[str] = ()
+) -> list[Column]:
+    def column(measure: Measure) -> Column:
+        try:
+            return Column(measure, Scene(curve_set, measure, guests))
+        except MeasuresError as error:
+            return Column(measure, None, str(error))
+
+    return [column(measure) for measure in measures]
+
+
+def side_by_side(curve_set: CurveSet, measures: Sequence[Measure]) -> HTML:
+    """A row for each estimate and a column for each measure, with the changes of rank."""
+    return comparison(curve_set, columns(curve_set, measures))
+
+
+def comparison(
+    curve_set: CurveSet,
+    compared: Sequence[Column],
+    start: int = 0,
+    pins: Collection[Measure] | None = None,
+) -> HTML:
+    """With ``pins`` given, the columns get Explore's buttons."""
+    scenes = [column.scene for column in compared if column.scene]
+    names = scenes[0].names(start) if scenes else []
+    panels: list[list[Panel]] = [c.scene.panels(names) if c.scene else [] for c in compared]
+    return template(
+        "comparison.html", curves=curve_set, columns=compared, panels=panels, pins=pins, **TOOLS
+    )
+
+
+def preview(curve_set: CurveSet) -> HTML:
+    """All the curves in one plot."""
+    domain, palette = curve_set.domain, colours(curve_set.estimates)
+    width = 2 if len(palette) <= MOST_PANELS else 0.8
+    drawn = [(curve, palette[name], width, name) for name, curve in curve_set.estimates.items()]
+    if curve_set.truth is not None:
+        drawn.append((curve_set.truth, TRUTH, 2, "Truth"))
+    lines = []
+    for curve, colour, width, name in drawn:
+        x = traces.grid(domain, curve)
+        lines.append(Line(x, traces.heights(curve, x, 0), colour, width, name))
+    extents = np.array([traces.extent(curve, domain, 0) for curve, *_ in drawn])
+    frame = traces.frame_around(domain, extents, footing=0.04)
+    return template("preview.html", curves=curve_set, lines=lines, frame=frame, **TOOLS)

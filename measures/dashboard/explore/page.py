@@ -1,0 +1,217 @@
+"""Explore's layout, and the wiring between its controls and the visitor's state."""
+
+import asyncio
+import operator
+from collections import defaultdict
+from typing import Any
+
+from htmltools import HTML, Tag
+from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
+from shiny.render.renderer import Renderer
+from shiny.types import SilentException
+
+from measures.dashboard.components import chips, template
+from measures.dashboard.drawing import read_drawing
+from measures.dashboard.explore import controls
+from measures.dashboard.explore.share import share_server, share_ui
+from measures.dashboard.explore.view import Choices, compose
+from measures.dashboard.link import DISTRIBUTIONS, EXAMPLE_DOMAIN, EXAMPLES, MOST_PINS, OWN, VIEWS
+from measures.dashboard.visitor import Visitor, assign
+from measures.engine.distributions import describe_distribution
+from measures.errors import CurveError, MeasureError
+
+
+class render_message(Renderer[dict[str, Any]]):
+    """Hands a message as it is to the output binding in www/explore.js."""
+
+    async def transform(self, value: dict[str, Any]) -> dict[str, Any]:
+        return value
+
+
+@module.ui
+def page_ui() -> Tag:
+    return ui.div(
+        ui.h1("Explore the measures", class_="visually-hidden"),
+        controls.controls_ui(),
+        ui.div(
+            ui.div(
+                chips("view", "View", VIEWS).add_class("views"),
+                template("explore_actions.html"),
+                class_="toolbar",
+            ),
+            template("explore_stage.html", id=module.resolve_id("stage")),
+            ui.output_ui("about"),
+            class_="results",
+        ),
+        share_ui(),
+        class_="explore",
+    )
+
+
+@module.server
+def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visitor) -> None:
+    fault: reactive.Value[MeasureError | None] = reactive.value(None)
+    start = reactive.value(0)
+    # The number of the last stroke received; the editor sends no other until it is answered.
+    stroke = reactive.value(0)
+    _follow_controls(input, visitor, fault)
+    _follow_buttons(input, visitor, start, stroke)
+
+    @reactive.calc
+    def choices() -> Choices:
+        return Choices(
+            visitor.given_set(),
+            visitor.drawing(),
+            visitor.view(),
+            visitor.measure(),
+            visitor.pins(),
+            start(),
+            fault(),
+        )
+
+    @reactive.calc
+    def circumstances() -> dict[str, Any]:
+        own = visitor.own_set()
+        if own is None or own.distribution is None:
+            given = "None"
+        else:
+            given = describe_distribution(own.distribution) or "Observed x"
+        return {
+            "hasOwn": own is not None,
+            "isOwn": visitor.example() == OWN,
+            "given": given,
+            "stroke": stroke(),
+        }
+
+    # The examples take milliseconds. A visitor's curves may be of any size, so a thread takes them.
+    @reactive.extended_task
+    async def compose_apart(now: Choices, extras: dict[str, Any]) -> dict[str, Any]:
+        return await asyncio.to_thread(compose, now) | extras
+
+    requested: list[tuple[Choices, dict[str, Any]] | None] = [None]
+
+    @render_message
+    def stage() -> dict[str, Any]:
+        now, extras = choices(), circumstances()
+        if visitor.example() != OWN:
+            return compose(now) | extras
+        # One at a time: of the clicks made meanwhile, only the last is worked out.
+        if compose_apart.status() != "running" and not _is(requested[0], now, extras):
+            requested[0] = now, extras
+            compose_apart(now, extras)
+        return compose_apart.result()
+
+    @render.ui
+    def reference_choice() -> Tag:
+        own = visitor.own_set()
+        if visitor.example() != OWN or own is None or own.truth or len(own.estimates) < 2:
+            raise SilentException
+        with reactive.isolate():
+            selected = str(visitor.reference())
+        names = {str(place): name for place, name in enumerate(own.estimates)}
+        return ui.input_select("reference", "Reference", names, selected=selected).add_class(
+            "inline"
+        )
+
+    @render.ui
+    def about() -> HTML:
+        curves, curve_notes = visitor.given_set(), defaultdict(list)
+        for name, curve in [("Truth", curves.truth), *curves.estimates.items()]:
+            for note in curve.notes if curve else ():
+                curve_notes[note].append(name)
+        return template("about_curves.html", curves=curves, curve_notes=curve_notes)
+
+    share_server(visitor, choices)
+
+
+def _is(request: tuple[Any, ...] | None, *parts: Any) -> bool:
+    return request is not None and all(map(operator.is_, request, parts))
+
+
+def _follow_controls(
+    input: Inputs, visitor: Visitor, fault: reactive.Value[MeasureError | None]
+) -> None:
+    """The visitor's state leads at the start and after a jump; otherwise the controls do."""
+    fields = [input[id] for id in (*controls.RADIOS, *controls.BOXES, *controls.NUMBERS)]
+
+    @reactive.effect(priority=1)
+    @reactive.event(*fields, ignore_none=False, ignore_init=True)
+    def read_measure() -> None:
+        try:
+            assign(visitor.measure, controls.read_measure(input))
+            fault.set(None)
+        except MeasureError as error:
+            fault.set(error)
+
+    @reactive.effect(priority=1)
+    @reactive.event(input.example, input.distribution, input.view, ignore_init=True)
+    def read_curves() -> None:
+        own = (OWN,) if visitor.own_set() is not None else ()
+        example, distribution = input.example(), input.distribution()
+        req(example in EXAMPLES + own, distribution in DISTRIBUTIONS + own, input.view() in VIEWS)
+        if (example == OWN) != (visitor.example() == OWN):
+            distribution = OWN if example == OWN else DISTRIBUTIONS[0]
+            ui.update_radio_buttons("distribution", selected=distribution)
+        assign(visitor.example, example)
+        assign(visitor.distribution, distribution)
+        assign(visitor.view, input.view())
+
+    @reactive.effect(priority=1)
+    def read_reference() -> None:
+        req(str(input.reference()).isdecimal())
+        assign(visitor.reference, int(input.reference()))
+
+    @reactive.effect(priority=1)
+    @reactive.event(visitor.jumps)
+    def show_state() -> None:
+        fault.set(None)
+        controls.show_measure(visitor.measure())
+        for id in ("example", "distribution", "view"):
+            ui.update_radio_buttons(id, selected=getattr(visitor, id)())
+
+    domain = reactive.value(EXAMPLE_DOMAIN)
+
+    @reactive.effect(priority=1)
+    def follow_domain() -> None:
+        own = visitor.own_set()
+        assign(domain, own.domain if own and visitor.example() == OWN else EXAMPLE_DOMAIN)
+
+    @reactive.effect
+    @reactive.event(domain)
+    def suggest_places() -> None:
+        controls.suggest_places(domain(), visitor.measure())
+
+
+def _follow_buttons(
+    input: Inputs, visitor: Visitor, start: reactive.Value[int], stroke: reactive.Value[int]
+) -> None:
+    @reactive.effect(priority=1)
+    @reactive.event(input.pin)
+    def pin() -> None:
+        visitor.pins.set(tuple(dict.fromkeys((*visitor.pins(), visitor.measure())))[:MOST_PINS])
+
+    @reactive.effect(priority=1)
+    @reactive.event(input.unpin)
+    def unpin() -> None:
+        visitor.pins.set(tuple(pin for pin in visitor.pins() if str(pin) != input.unpin()))
+
+    @reactive.effect(priority=1)
+    @reactive.event(input.start)
+    def turn_page() -> None:
+        req(str(input.start()).isdecimal())
+        start.set(int(input.start()))
+
+    @reactive.effect(priority=1)
+    @reactive.event(visitor.measure, visitor.given_set)
+    def back_to_the_best() -> None:
+        assign(start, 0)
+
+    @reactive.effect(priority=1)
+    @reactive.event(input.drawing)
+    def draw() -> None:
+        number, points = input.drawing()
+        stroke.set(number)
+        try:
+            visitor.draw(read_drawing(points, visitor.given_set().domain) if points else ())
+        except CurveError as error:
+            visitor.tell(str(error))

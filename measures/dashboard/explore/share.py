@@ -1,0 +1,155 @@
+"""Keep and share: the link, the downloads, and the Python that reproduces the view."""
+
+import asyncio
+import re
+import textwrap
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from functools import partial
+
+from htmltools import Tag
+from shiny import render, ui
+from shiny.session import require_active_session
+
+from measures import wording
+from measures.curve_set import CurveSet
+from measures.dashboard.components import explanation_of
+from measures.dashboard.drawing import drawing_name
+from measures.dashboard.explore.view import Choices
+from measures.dashboard.link import OWN
+from measures.dashboard.visitor import Visitor
+from measures.dashboard.workers import Lane, in_worker
+from measures.files.export import to_csv, to_latex
+from measures.measure import Measure
+
+SAVED_CURVES = "curves.json"
+FIGURES = {"png": "PNG", "svg": "SVG", "pdf": "PDF"}
+TABLES = {"csv": "CSV", "tex": "LaTeX"}
+
+
+def share_ui() -> Tag:
+    def downloads(title: str, formats: dict[str, str]) -> Tag:
+        links = [ui.download_button(suffix, label) for suffix, label in formats.items()]
+        return ui.div(ui.h3(title), ui.div(links, class_="cluster"))
+
+    def copy(label: str, what: str) -> Tag:
+        return ui.tags.button(label, type="button", class_="btn", data_copy=what)
+
+    return ui.tags.dialog(
+        ui.div(
+            ui.h2("Keep and share", id="share-title"),
+            ui.tags.form(ui.tags.button("Close", class_="btn"), method="dialog"),
+            class_="spread",
+        ),
+        ui.div(
+            ui.h3("Link"),
+            ui.div(
+                ui.tags.input(class_="form-control", readonly=True, aria_label="Link"),
+                copy("Copy link", "dialog.share input"),
+                class_="spread",
+            ),
+            ui.p("It restores the measure, the pins and your drawing.", class_="muted if-example"),
+            ui.p(
+                "It restores the measure and the pins. Your curves stay out of it: "
+                "download them below, and open that file under Your data.",
+                class_="muted if-own",
+            ),
+        ),
+        ui.div(
+            downloads("Figure", FIGURES),
+            downloads("Table", TABLES),
+            downloads("Curves", {"json": "JSON"}),
+            class_="downloads",
+        ),
+        ui.div(
+            ui.div(ui.h3("Python for this view"), copy("Copy code", ".share pre"), class_="spread"),
+            ui.div(
+                ui.output_code("code"), class_="code", tabindex="0", role="group", aria_label="Code"
+            ),
+        ),
+        class_="share",
+        aria_labelledby="share-title",
+    )
+
+
+def share_server(visitor: Visitor, choices: Callable[[], Choices]) -> None:
+    @render.code
+    def code() -> str:
+        return python_code(choices(), visitor.example(), visitor.distribution())
+
+    def offer(suffix: str, name: str, make: Callable[[Choices], Awaitable[str | bytes]]) -> None:
+        @require_active_session(None).output(id=suffix)
+        @render.download_button(filename=name)
+        async def download() -> AsyncIterator[str | bytes]:
+            try:
+                yield await make(choices())
+            except Exception as error:
+                visitor.tell(explanation_of(error))
+                raise
+
+    for suffix in FIGURES:
+        offer(suffix, f"figure.{suffix}", partial(_figure, suffix))
+    offer("csv", "ranks.csv", lambda now: asyncio.to_thread(csv_table, now.curve_set, now.measures))
+    offer(
+        "tex", "ranks.tex", lambda now: asyncio.to_thread(latex_table, now.curve_set, now.measures)
+    )
+    offer("json", SAVED_CURVES, _saved_curves)
+
+
+async def _figure(suffix: str, choices: Choices) -> bytes:
+    job = "measures.plots.figure:figure_bytes"
+    return await in_worker(Lane.PLOTS, job, choices.curve_set, choices.measures, suffix)
+
+
+async def _saved_curves(choices: Choices) -> str:
+    return await in_worker(Lane.DATA, "measures.files.saved:curve_set_to_json", choices.curve_set)
+
+
+def csv_table(curve_set: CurveSet, measures: Sequence[Measure]) -> str:
+    return to_csv(curve_set.evaluate(measures))
+
+
+def latex_table(curve_set: CurveSet, measures: Sequence[Measure]) -> str:
+    """A row for each estimate; the caption names the measures, whose titles are too long to head
+    a column."""
+    import pandas as pd
+
+    scores = curve_set.score(measures)
+    columns, captions = {"Estimate": list(scores.names)}, []
+    for row, measure in enumerate(measures):
+        tag = f"({row + 1})" if len(measures) > 1 else ""
+        columns[f"Value {tag}".strip()] = scores.values[row]
+        columns[f"Rank {tag}".strip()] = scores.ranks[row]
+        captions.append(f"{tag} {wording.title(measure)}. {wording.direction(measure)}".strip())
+    return to_latex(pd.DataFrame(columns), caption=" ".join(captions))
+
+
+def python_code(choices: Choices, example: str, distribution: str) -> str:
+    """A script that gives the view's table and figure."""
+    imports = ["import measures as ms", "from measures.plots.figure import save_figure"]
+    if example == OWN:
+        lines = [
+            "# The file from the Curves button above.",
+            f'curves = ms.open_curve_set("{SAVED_CURVES}")',
+        ]
+    else:
+        lines = [f'curves = ms.example({example}, "{distribution}")']
+    if example != OWN and choices.drawing:
+        imports[:0] = [
+            "from dataclasses import replace",
+            "from scipy.interpolate import CubicSpline",
+        ]
+        for axis, values in zip("xy", zip(*choices.drawing, strict=True), strict=True):
+            lines += textwrap.wrap(f"{axis} = {list(values)}", 80, subsequent_indent=" " * 5)
+        name = drawing_name(choices.given)
+        lines += [
+            'drawing = ms.Curve.from_scipy(CubicSpline(x, y, bc_type="natural"))',
+            f'curves = replace(curves, estimates={{**curves.estimates, "{name}": drawing}})',
+        ]
+    calls = [re.sub(r"\b[A-Z]\w+\(", r"ms.\g<0>", repr(m)) for m in choices.measures]
+    lines += ["measures = [", *(f"    {call},".replace("'", '"') for call in calls), "]"]
+    lines += [
+        "table = curves.evaluate(measures)",
+        'print(table[["estimate", "measure", "value", "rank"]])',
+        'save_figure(curves, measures, "figure.pdf")',
+    ]
+    return "\n".join([*imports, "", *lines])

@@ -1,0 +1,205 @@
+"""The shapes that show why a measure gives an estimate its value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from measures.aspects import Aggregation, Axis
+from measures.curves.curve import Curve
+from measures.engine.evidence import Explanation, Result
+from measures.measure import Measure
+from measures.plots.palette import INK, MUTED, TRUTH
+from measures.plots.shapes import Area, Array, Dots, Frame, Line, Shape
+from measures.plots.traces import FOOTING, Pair, heights
+
+_BAND = "#7d8ba0"
+_WEIGHT = "#9a8f78"
+_MOST_SPIKES = 40
+_MOST_ROOTS = 200
+_SUMS = (Aggregation.INTEGRAL, Aggregation.EXPECTATION, Aggregation.PRECISION)
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """One estimate under one measure. ``distribution`` is truncated to the domain."""
+
+    measure: Measure
+    explanation: Explanation
+    result: Result
+    truth: Curve
+    estimate: Curve
+    distribution: Any
+    x: Array
+    frame: Frame
+    colour: str
+
+    def setting(self) -> list[Shape]:
+        """Where the measure looks and how it weights; nothing that gives the value away."""
+        return [*self._weights(), *self._scope()]
+
+    def evidence(self) -> list[Shape]:
+        aggregation, loss = self.measure.aggregation, self.measure.loss
+        if aggregation is Aggregation.ROOTS:
+            return list(self._roots())
+        if aggregation.axis is Axis.X:
+            return list(self._extremes())
+        shapes = list(self._tolerance()) if loss.is_threshold else []
+        if aggregation in (Aggregation.MAXIMUM, Aggregation.MINIMUM, Aggregation.POINT):
+            shapes += self._gaps()
+        elif not loss.is_threshold:
+            shapes += self._areas() if aggregation in _SUMS else self._quantile()
+        return shapes
+
+    @cached_property
+    def _inside(self) -> Pair:
+        low, high = self.explanation.scope or self.explanation.domain
+        if self.measure.aggregation is Aggregation.POINT:
+            low, high = self.explanation.domain
+        return self._pair(np.r_[low, self.x[(self.x > low) & (self.x < high)], high])
+
+    def _pair(self, x: Any) -> Pair:
+        return Pair.at(np.asarray(x, float), self.truth, self.estimate, self.measure.derivative)
+
+    def _uprights(self, x: Any, low: Any, high: Any) -> tuple[Array, Array]:
+        x, low, high = np.broadcast_arrays(np.atleast_1d(x), low, high)
+        return np.repeat(x, 3), np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
+
+    def _rules(self, x: Any, colour: str, meaning: str = "") -> Line:
+        ends = self._uprights(x, self.frame.y.low, self.frame.y.high)
+        return Line(*ends, colour, 1.2, meaning, dashed=True)
+
+    def _stripe(self, left: float, right: float, colour: str, opacity: float, meaning: str) -> Area:
+        y = self.frame.y
+        return Area([left, right], [y.low] * 2, [y.high] * 2, colour, opacity, meaning)
+
+    def _scope(self) -> Iterator[Shape]:
+        if self.measure.aggregation is Aggregation.POINT:
+            yield self._rules(self.explanation.at, MUTED, "The point x*")
+        elif self.measure.scope is not None:
+            for end, bound in zip(self.explanation.domain, self.explanation.scope, strict=True):
+                yield self._stripe(end, bound, "#ebeae5", 0.72, "Outside the scope")
+            yield self._rules(self.explanation.scope, MUTED)
+
+    def _weights(self) -> Iterator[Shape]:
+        x, aggregation = self._inside.x, self.measure.aggregation
+        if aggregation is Aggregation.PRECISION and not np.isnan(self.result.value):
+            with np.errstate(all="ignore"):
+                error = self.estimate.se(x, self.measure.derivative)
+                yield self._footing(x, (np.nanmin(error) / error) ** 2, "Precision, the weight")
+        elif aggregation.needs_distribution and not self.distribution.is_discrete:
+            with np.errstate(all="ignore"):
+                density = self.distribution.pdf(x)
+            yield self._footing(x, density, "Density of X, the weight")
+        elif aggregation.needs_distribution:
+            yield self._masses(x[0], x[-1])
+
+    def _footing(self, x: Array, weight: Array, meaning: str) -> Area:
+        # A weight that is unbounded at an end would flatten the rest of it.
+        bounded = weight if np.isfinite(weight).all() else weight[3:-3]
+        top = np.max(bounded[np.isfinite(bounded)], initial=0) or 1
+        floor = np.full(len(x), self.frame.y.low)
+        rise = FOOTING * self.frame.y.length * np.clip(weight / top, 0, 1.5)
+        return Area(x, floor, floor + rise, _WEIGHT, 0.42, meaning)
+
+    def _masses(self, low: float, high: float) -> Shape:
+        atoms, masses = self.distribution.atoms, self.distribution.masses
+        meaning, floor = "Distribution of X, the weight", self.frame.y.low
+        if len(atoms) > _MOST_SPIKES:
+            totals, edges = np.histogram(atoms, _MOST_SPIKES // 2, (low, high), weights=masses)
+            return self._footing(np.repeat(edges, 2)[1:-1], np.repeat(totals, 2), meaning)
+        tops = floor + FOOTING * self.frame.y.length * masses / masses.max()
+        return Line(*self._uprights(atoms, floor, tops), _WEIGHT, 4, meaning)
+
+    def _areas(self) -> Iterator[Shape]:
+        x, truth, estimate = self._inside.x, self._inside.truth, self._inside.estimate
+        if self.measure.loss.signed:
+            above, below = np.maximum(truth, estimate), np.minimum(truth, estimate)
+            yield Area(x, truth, above, self.colour, 0.34, "Above the truth: counts plus")
+            yield Area(x, below, truth, INK, 0.16, "Below the truth: counts minus")
+        else:
+            gap = "The gap" if self.measure.loss.power == 1 else "The gap, before it is squared"
+            yield Area(x, truth, estimate, self.colour, 0.26, gap)
+
+    def _quantile(self) -> Iterator[Shape]:
+        value, loss, pair = self.result.value, self.measure.loss, self._inside
+        if not np.isfinite(value):
+            return
+        share = f"{100 * self.measure.q:.10g}% of X"
+        if loss.signed:
+            meaning = f"Truth plus the value: the estimate is below for {share}"
+            yield Line(pair.x, pair.truth + value, INK, 1.2, meaning, dashed=True)
+            with np.errstate(invalid="ignore"):
+                yield self._highlight(pair.estimate - pair.truth <= value, "Where it is below")
+        else:
+            yield from self._band(value ** (1 / loss.power), f"Band that holds {share}")
+
+    def _tolerance(self) -> Iterator[Shape]:
+        if self.explanation.epsilon is not None and np.isfinite(self.explanation.epsilon):
+            yield from self._band(self.explanation.epsilon, "Within ε of the truth")
+
+    def _band(self, reach: float, meaning: str) -> Iterator[Shape]:
+        pair = self._inside
+        yield Area(pair.x, pair.truth - reach, pair.truth + reach, _BAND, 0.3, meaning)
+        if self.measure.aggregation is not Aggregation.POINT:
+            with np.errstate(invalid="ignore"):
+                within = abs(pair.estimate - pair.truth) <= reach
+            yield self._highlight(within, "Where the estimate is in the band")
+
+    def _highlight(self, where: Array, meaning: str) -> Line:
+        y = np.where(where, self._inside.estimate, np.nan)
+        return Line(self._inside.x, y, self.colour, 7, meaning, opacity=0.55)
+
+    def _gaps(self) -> Iterator[Shape]:
+        is_point = self.measure.aggregation is Aggregation.POINT
+        marks = np.atleast_1d([self.explanation.at] if is_point else self.result.marks)
+        if not len(marks):
+            return
+        # At a jump the extreme may be the limit from the left: draw the side that gives it.
+        step = 0 if is_point else 1e-9 * self.frame.x.length
+        x = np.clip(marks[0] + np.array([0, -step]), *self._inside.x[[0, -1]])
+        pair, side = self._pair(x), 0
+        if not self.measure.loss.is_threshold:
+            with np.errstate(all="ignore"):
+                miss = abs(self.measure.loss.apply(pair.estimate - pair.truth) - self.result.value)
+            side = int(miss[1] < miss[0])
+        ends = [pair.truth[side], pair.estimate[side]]
+        yield Line([x[side]] * 2, ends, INK, 3.2, "The gap that decides", opacity=0.75)
+        yield Dots([x[side]], ends[:1], TRUTH, 9)
+        yield Dots([x[side]], ends[1:], self.colour, 9)
+
+    def _roots(self) -> Iterator[Shape]:
+        yield Line(self.explanation.domain, [0, 0], MUTED, 1.2, "Zero", dashed=True)
+        for roots, colour, width, meaning in (
+            (self.explanation.truth_marks, TRUTH, 14, "Root of the truth"),
+            (self.result.marks, self.colour, 8.5, "Root of the estimate"),
+        ):
+            x = np.asarray(roots, float)[:: len(roots) // _MOST_ROOTS + 1]
+            yield Dots(x, np.zeros(len(x)), colour, width, meaning)
+
+    def _extremes(self) -> Iterator[Shape]:
+        kind = "Maximum" if self.measure.aggregation is Aggregation.ARGMAX else "Minimum"
+        of_truth, of_estimate = self.explanation.truth_marks, self.result.marks
+        epsilon, y = self.explanation.epsilon, self.frame.y
+        if len(of_truth) == 1 and epsilon is not None:
+            left, right = of_truth[0] - epsilon, of_truth[0] + epsilon
+            yield self._stripe(left, right, _BAND, 0.3, "Within ε of the truth’s")
+        if len(of_truth) == len(of_estimate) == 1:
+            level = [y.low + FOOTING / 2 * y.length] * 2
+            span = [of_truth[0], of_estimate[0]]
+            yield Line(span, level, self.colour, 5, "The distance between them")
+        for marks, curve, colour, width, whose in (
+            (of_truth, self.truth, TRUTH, 13, "truth"),
+            (of_estimate, self.estimate, self.colour, 9, "estimate"),
+        ):
+            x = np.asarray(marks, float)[:_MOST_ROOTS]
+            tops = np.clip(self._extreme_heights(curve, x), y.low, y.high)
+            yield Line(*self._uprights(x, y.low, tops), colour, 1.2, dashed=True)
+            yield Dots(x, tops, colour, width, f"{kind} of the {whose}")
+
+    def _extreme_heights(self, curve: Curve, x: Array) -> Array:
+        just_before = np.maximum(x - 1e-9 * self.frame.x.length, self._inside.x[0])
+        sides = (heights(curve, at, self.measure.derivative) for at in (x, just_before))
+        return (np.fmax if self.measure.aggregation is Aggregation.ARGMAX else np.fmin)(*sides)

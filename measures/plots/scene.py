@@ -1,0 +1,167 @@
+"""A curve set under one measure, as panels that are ready to draw."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from measures.aspects import Aggregation, Axis
+from measures.curve_set import CurveSet
+from measures.curves.curve import Curve
+from measures.engine.evidence import Result
+from measures.engine.scoring import setting_for
+from measures.errors import CurveError
+from measures.measure import Measure
+from measures.plots import traces
+from measures.plots.overlay import Overlay
+from measures.plots.palette import TRUTH, colours
+from measures.plots.shapes import Frame, Line, Shape
+from measures.wording import format_value
+
+MOST_PANELS = 12
+
+
+@dataclass(frozen=True)
+class Panel:
+    """``curves`` stay the same for every measure of one derivative; ``marks`` do not."""
+
+    name: str
+    description: str
+    colour: str
+    frame: Frame
+    has_own_scale: bool
+    curves: tuple[Line, Line]
+    marks: list[Shape]
+    result: Result
+    remark: str
+
+
+class Scene:
+    """Scores every estimate at once, and makes the panels that are asked for.
+
+    ``guests`` name estimates, such as a drawing, that must not move the others' axes.
+    """
+
+    def __init__(self, curve_set: CurveSet, measure: Measure, guests: Collection[str] = ()) -> None:
+        if curve_set.truth is None:
+            raise CurveError("These curves have no truth. Give one, or let an estimate stand in.")
+        self.curve_set, self.measure = curve_set, measure
+        self.truth: Curve = curve_set.truth
+        self.explanation = curve_set.explain(measure)
+        self.colours = colours(curve_set.estimates)
+        self._guests = guests
+        self._setting = setting_for(curve_set.estimates, self.truth, curve_set.distribution)
+        # Every estimate's note ends with this, so it need be said only once.
+        self.common_note = self._setting.note(measure)
+
+    @cached_property
+    def _frames(self) -> tuple[Frame, dict[str, Frame]]:
+        estimates, domain = self.curve_set.estimates, self.explanation.domain
+        return traces.frames(self.truth, estimates, domain, self.measure.derivative, self._guests)
+
+    @cached_property
+    def best_rank(self) -> float:
+        """The winners' rank; NaN if nothing wins, as when all tie."""
+        ranks = [r.rank for r in self.explanation.results.values() if not np.isnan(r.rank)]
+        return min(ranks) if len(set(ranks)) > 1 else np.nan
+
+    @property
+    def y_title(self) -> str:
+        derivative, label = self.measure.derivative, self.curve_set.y_label
+        return f"{derivative.label} of {label}" if derivative else label
+
+    def by_rank(self) -> list[str]:
+        results = self.explanation.results
+        return sorted(results, key=lambda name: np.nan_to_num(results[name].rank, nan=np.inf))
+
+    def names(self, start: int = 0) -> list[str]:
+        """Every estimate in its own order if they all fit; otherwise a stretch of the ranking."""
+        if len(self.curve_set.estimates) <= MOST_PANELS:
+            return list(self.curve_set.estimates)
+        return self.by_rank()[start : start + MOST_PANELS]
+
+    def panels(
+        self, names: Iterable[str], *, reveal: bool = True, own_scales: bool = True
+    ) -> list[Panel]:
+        domain, derivative = self.explanation.domain, self.measure.derivative
+        shared, own = self._frames[0], self._frames[1] if own_scales else {}
+        weighted = self.measure.aggregation.needs_distribution
+        distribution = self._setting.distribution if weighted else None
+        panels = []
+        for name in names:
+            estimate, result = self.curve_set.estimates[name], self.explanation.results[name]
+            colour, frame = self.colours[name], own.get(name, shared)
+            x = traces.grid(domain, self.truth, estimate)
+            pair = traces.Pair.at(x, self.truth, estimate, derivative)
+            overlay = Overlay(
+                self.measure,
+                self.explanation,
+                result,
+                self.truth,
+                estimate,
+                distribution,
+                x,
+                frame,
+                colour,
+            )
+            panels.append(
+                Panel(
+                    name,
+                    self.curve_set.descriptions.get(name, ""),
+                    colour,
+                    frame,
+                    name in own,
+                    (
+                        Line(x, pair.truth, TRUTH, 2, "Truth"),
+                        Line(x, pair.estimate, colour, 2.6, "Estimate"),
+                    ),
+                    (overlay.evidence() if reveal else []) + overlay.setting(),
+                    result,
+                    self.remark(name),
+                )
+            )
+        return panels
+
+    def in_force(self) -> list[str]:
+        """The numbers that the measure's settings come to on these curves."""
+        explanation, settings = self.explanation, []
+        if self.measure.aggregation is Aggregation.POINT:
+            settings.append(f"x* = {self._place(explanation.at)}")
+        elif self.measure.scope is not None:
+            settings.append(f"S = [{', '.join(map(self._place, explanation.scope))}]")
+        if explanation.epsilon is not None and np.isfinite(explanation.epsilon):
+            settings.append(f"ε = {explanation.epsilon:.4g}")
+        return settings
+
+    def remark(self, name: str) -> str:
+        """The reason for an infinite, undefined or tied value, or the features compared."""
+        result = self.explanation.results[name]
+        sentences = [result.note.removesuffix(self.common_note).strip()]
+        if self.measure.aggregation.axis is Axis.X and np.isfinite(result.value):
+            sentences.insert(0, self._features(result.marks, self.explanation.truth_marks))
+        if others := result.tied_with:
+            listed = ", ".join(others) if len(others) <= 4 else f"{len(others)} others"
+            sentences.append(f"Tied with {listed}: equal values share their average rank.")
+        return " ".join(filter(None, sentences))
+
+    def _features(self, of_estimate: Sequence[float], of_truth: Sequence[float]) -> str:
+        if self.measure.aggregation is Aggregation.ROOTS:
+            count = len(of_estimate)
+            return f"{count} root{'s' * (count != 1)}; the truth has {len(of_truth)}."
+        return f"At {self._place(of_estimate[0])}; the truth’s at {self._place(of_truth[0])}."
+
+    def _place(self, x: float) -> str:
+        """An x with enough digits to tell it from its neighbours, even in a range of years."""
+        low, high = self.explanation.domain
+        return format_value(x, 3 + max(0, round(np.log10(max(-low, high) / (high - low)))))
+
+
+def key(panels: Iterable[Panel]) -> list[Shape]:
+    """The first shape of each meaning."""
+    shapes: dict[str, Shape] = {}
+    for panel in panels:
+        for shape in (*panel.curves, *panel.marks):
+            if shape.meaning:
+                shapes.setdefault(shape.meaning, shape)
+    return list(shapes.values())

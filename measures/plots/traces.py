@@ -1,0 +1,88 @@
+"""Curves as points to draw, and the frames that hold them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from measures.curves.curve import Curve
+from measures.plots.shapes import Array, Frame, Scale
+
+# The room under the curves, as a share of a frame's height, holds the weights.
+FOOTING = 0.14
+_POINTS = 201
+_MOST_BREAKS = 60
+_DENSE_POINTS = 601
+_OUTLYING = 12
+
+
+def heights(curve: Curve, x: Array, derivative: int) -> Array:
+    with np.errstate(all="ignore"):
+        return np.asarray(curve(x, derivative), dtype=float)
+
+
+def grid(domain: tuple[float, float], *curves: Curve) -> Array:
+    """Even steps, and both sides of every break, so that jumps and kinks stay sharp."""
+    low, high = domain
+    breaks = np.concatenate([np.asarray(curve.breaks, dtype=float) for curve in curves])
+    breaks = breaks[(breaks > low) & (breaks < high)]
+    if len(breaks) > _MOST_BREAKS:
+        return np.linspace(low, high, _DENSE_POINTS)
+    near_ends = low + (high - low) * np.array([1e-4, 1e-3, 1 - 1e-3, 1 - 1e-4])
+    just_before = np.maximum(breaks - 1e-7 * (high - low), low)
+    return np.unique(np.r_[np.linspace(low, high, _POINTS), near_ends, breaks, just_before])
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A truth and an estimate at the same x."""
+
+    x: Array
+    truth: Array
+    estimate: Array
+
+    @classmethod
+    def at(cls, x: Array, truth: Curve, estimate: Curve, derivative: int) -> "Pair":
+        return cls(x, heights(truth, x, derivative), heights(estimate, x, derivative))
+
+
+def extent(curve: Curve, domain: tuple[float, float], derivative: int) -> tuple[float, float]:
+    """A curve's lowest and highest point, short of an end where it runs off to infinity."""
+    x = grid(domain, curve)
+    y = heights(curve, x, derivative)
+    position = Scale(*domain).share(x)
+    keep = np.isfinite(y)
+    keep &= (keep[0] | (position >= 0.05)) & (keep[-1] | (position <= 0.95))
+    return (y[keep].min(), y[keep].max()) if keep.any() else (0.0, 0.0)
+
+
+def frame_around(domain: tuple[float, float], extents: Array, footing: float = FOOTING) -> Frame:
+    low, high = float(np.min(extents)), float(np.max(extents))
+    size = max(abs(low), abs(high))
+    if high - low <= 1e-12 * size:
+        low, high = low - (size or 1) / 2, high + (size or 1) / 2
+    height = (high - low) / (1 - footing - 0.07)
+    return Frame(Scale(*domain), Scale(low - (footing + 0.01) * height, high + 0.06 * height))
+
+
+def frames(
+    truth: Curve,
+    estimates: Mapping[str, Curve],
+    domain: tuple[float, float],
+    derivative: int,
+    guests: Collection[str] = (),
+) -> tuple[Frame, dict[str, Frame]]:
+    """The frame that the panels share, and the frames of those that do not fit it.
+
+    One wild estimate would flatten all the others, so it has no say; nor have the guests.
+    """
+    of_truth = extent(truth, domain, derivative)
+    spans = {name: (*of_truth, *extent(c, domain, derivative)) for name, c in estimates.items()}
+    hosts = np.array([spans[name] for name in spans if name not in guests] or [of_truth])
+    sizes = np.ptp(hosts, axis=1)
+    shared = frame_around(domain, hosts[sizes <= _OUTLYING * np.median(sizes)])
+    return shared, {
+        name: frame_around(domain, np.array(span))
+        for name, span in spans.items()
+        if min(span) < shared.y.low or max(span) > shared.y.high
+    }
