@@ -1,0 +1,215 @@
+"""Which measures rank alike, who wins how often, and a few measures that stand for the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from measures.curve_set import CurveSet
+from measures.engine.scoring import Measures, Scores, as_measures
+from measures.errors import MeasureError
+from measures.measure import Measure
+from measures.measure_groups import Group, group_measures, rank_distances
+from measures.wording import title
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import ArrayLike, NDArray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MeasureMap:
+    """Many measures seen at once. Made by `map_measures` or `map_ranks`.
+
+    Attributes
+    ----------
+    names, measures, ranks
+        The estimates, the measures, and ranks shaped (curve sets, measures, estimates).
+    undefined, tied
+        The measures set aside: those that leave an estimate unranked in half of the curve sets
+        or more, and those that never tell two estimates apart.
+    distances
+        For each two measures in use, the share of pairs of estimates that they order differently.
+        A pair that only one of them ties counts a half.
+    groups
+        The measures in use, grouped around the proposed ones, in the order these were chosen.
+    kept
+        The share of the disagreement that the proposed set keeps: 1 - R / R1, where R is the mean
+        distance from a measure to its group's representative and R1 is the least mean distance
+        to any single measure. It is 1 when every measure ranks as a proposed one does.
+    wins
+        For each estimate, how many rankings it wins ``alone`` and ``tied`` with others, and its
+        ``share`` of all wins, a tied one being split equally.
+    """
+
+    names: tuple[str, ...]
+    measures: tuple[Measure, ...]
+    ranks: NDArray[np.float64]
+    undefined: tuple[Measure, ...]
+    tied: tuple[Measure, ...]
+    distances: pd.DataFrame
+    groups: tuple[Group, ...]
+    kept: float
+    wins: pd.DataFrame
+
+    @property
+    def proposed(self) -> list[Measure]:
+        """The small set: one plain measure for each group."""
+        return [group.representative for group in self.groups]
+
+    def table(self) -> pd.DataFrame:
+        """A row for each proposed measure, with what the set keeps once that row has joined it."""
+        import pandas as pd
+
+        rows = [
+            (str(g.representative), title(g.representative), len(g.members), g.agreement, g.kept)
+            for g in self.groups
+        ]
+        return pd.DataFrame(rows, columns=["measure", "title", "stands_for", "agreement", "kept"])
+
+    def summary(self) -> str:
+        """The proposal and what was set aside, in two sentences."""
+        used = len(self.distances)
+        if not self.groups:
+            finding = "No measure tells these estimates apart."
+        elif self.groups[0].kept == 1:
+            finding = f"Every measure in use ({used}) ranks the estimates alike, so one is enough."
+        elif len(self.groups) == 1:
+            finding = f"One measure keeps none of the disagreement among {used}."
+        else:
+            # Rounded down, so that 100% means all of it.
+            finding = (
+                f"{len(self.groups)} measures keep {int(100 * self.kept + 1e-9)}% "
+                f"of the disagreement among {used}."
+            )
+        return (
+            f"{finding} Set aside: {len(self.undefined)} undefined for some estimate, "
+            f"{len(self.tied)} tying all estimates."
+        )
+
+    def __repr__(self) -> str:
+        shown = [self.table().drop(columns="title"), self.wins] if self.groups else []
+        return "\n\n".join([self.summary(), *(t.to_string(float_format=_percent) for t in shown)])
+
+    def _repr_html_(self) -> str:
+        shown = [self.table().set_index("measure"), self.wins] if self.groups else []
+        tables = "".join(table.to_html(float_format=_percent) for table in shown)
+        return f"<p>{escape(self.summary())}</p>{tables}"
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def map_measures(
+    sets: CurveSet | Scores | Iterable[CurveSet | Scores],
+    measures: Measures = None,
+    size: int | None = None,
+) -> MeasureMap:
+    """Map the measures over one curve set, or over many pooled.
+
+    Parameters
+    ----------
+    sets
+        Curve sets, or their `Scores`. Estimates are compared only within a set; across sets,
+        the wins of those with the same name add up.
+    measures
+        What to score curve sets by; the catalog by default.
+    size
+        The most measures to propose. By default, as few as keep 80% of the disagreement, up to 6.
+
+    Examples
+    --------
+    >>> from measures.examples import example
+    >>> heights_and_slopes = ["integral:absolute:0", "integral:squared:0", "integral:absolute:1"]
+    >>> found = map_measures(example(3), heights_and_slopes)
+    >>> [str(measure) for measure in found.proposed], found.kept
+    (['integral:absolute:0', 'integral:absolute:1'], 1.0)
+    """
+    chosen = as_measures(measures)
+    scores = [
+        one.score(chosen) if isinstance(one, CurveSet) else one
+        for one in ([sets] if isinstance(sets, CurveSet | Scores) else sets)
+    ]
+    if not scores:
+        raise MeasureError("A measure map needs at least one curve set; got none.")
+    rows = _positions(measure for one in scores for measure in one.measures)
+    columns = _positions(name for one in scores for name in one.names)
+    ranks = np.full((len(scores), len(rows), len(columns)), np.nan)
+    for pooled, one in zip(ranks, scores, strict=True):
+        cells = np.ix_([rows[m] for m in one.measures], [columns[name] for name in one.names])
+        pooled[cells] = one.ranks
+    return map_ranks(ranks, list(rows), list(columns), size)
+
+
+def _positions(items: Iterable) -> dict:
+    return {item: position for position, item in enumerate(dict.fromkeys(items))}
+
+
+def map_ranks(
+    ranks: ArrayLike,
+    measures: Sequence[Measure | str],
+    names: Sequence[str],
+    size: int | None = None,
+) -> MeasureMap:
+    """Map measures from ranks shaped (curve sets, measures, estimates), or one set's alone.
+
+    NaN is no rank. An estimate that no measure ranks in a set, such as a failed fit, is taken as
+    absent from that set.
+    """
+    import pandas as pd
+
+    known = as_measures(measures)
+    pooled = np.array(ranks, dtype=float, ndmin=3, copy=None)
+    if pooled.shape[1:] != (len(known), len(names)):
+        raise MeasureError(
+            f"Ranks must be shaped (curve sets, {len(known)} measures, {len(names)} estimates); "
+            f"got {pooled.shape}."
+        )
+    if len(names) < 2:
+        raise MeasureError(f"A measure map compares two or more estimates; got {len(names)}.")
+    if size is not None and size < 1:
+        raise MeasureError(f"The size of the proposed set must be at least 1; got {size}.", "size")
+
+    ranked = ~np.isnan(pooled)
+    present = ranked.any(axis=1).sum(axis=1, keepdims=True)
+    complete = (ranked.sum(axis=2) == present) & (present > 1)
+    first = pooled == np.fmin.reduce(pooled, axis=2, keepdims=True)
+    decisive = complete & (first.sum(axis=2) < present)
+    # Two measures that are each complete in most sets have a set in common to be compared on.
+    defined = complete.sum(axis=0) > (present > 1).sum() / 2
+    used = defined & decisive.any(axis=0)
+
+    def chosen(mask: NDArray[np.bool_]) -> tuple[Measure, ...]:
+        return tuple(known[row] for row in np.flatnonzero(mask))
+
+    distances = rank_distances(pooled[:, used])
+    groups = group_measures(chosen(used), distances, size)
+    labels = [str(measure) for measure in chosen(used)]
+    return MeasureMap(
+        names=tuple(names),
+        measures=known,
+        ranks=pooled,
+        undefined=chosen(~defined),
+        tied=chosen(defined & ~used),
+        distances=pd.DataFrame(distances, labels, labels),
+        groups=groups,
+        kept=groups[-1].kept if groups else float("nan"),
+        wins=pd.DataFrame(
+            _count_wins(first[decisive & used]), pd.Index(list(names), name="estimate")
+        ),
+    )
+
+
+def _count_wins(first: NDArray[np.bool_]) -> dict[str, ArrayLike]:
+    """Wins from a row for each ranking that marks who comes first."""
+    winners = first.sum(axis=1, keepdims=True)
+    return {
+        "alone": (first & (winners == 1)).sum(axis=0),
+        "tied": (first & (winners > 1)).sum(axis=0),
+        "share": (first / winners).sum(axis=0) / max(len(first), 1),
+    }
