@@ -1,0 +1,48 @@
+"""The whole catalog against the grid recipe, on one core, on fresh random splines.
+
+Our time runs from plain SciPy splines to the finished table, with nothing cached.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy import stats
+from scipy.interpolate import BSpline, make_lsq_spline
+from threadpoolctl import threadpool_limits
+
+import measures as ms
+from benchmarks.grid_baseline import all_range_measures
+from benchmarks.timing import duration, print_table, seconds
+
+rng = np.random.default_rng()
+
+
+def fitted_spline(signal: BSpline | None = None) -> BSpline:
+    """A cubic least-squares spline on 5 to 25 uneven pieces."""
+    pieces = rng.integers(5, 26)
+    inner = (np.arange(1, pieces) + rng.uniform(-0.3, 0.3, pieces - 1)) / pieces
+    x = np.linspace(0, 1, 300)
+    y = (np.sin(7 * x) if signal is None else signal(x)) + rng.normal(0, 0.3, len(x))
+    return make_lsq_spline(x, y, np.r_[[0] * 4, inner, [1] * 4])
+
+
+def catalog(splines: list[BSpline], truth: BSpline, distribution: object) -> None:
+    estimates = {str(i): ms.Curve.from_scipy(spline) for i, spline in enumerate(splines)}
+    ms.evaluate(estimates, ms.Curve.from_scipy(truth), ms.catalog(), distribution)
+
+
+def rows() -> Iterator[list[str]]:
+    for count, repeats in ((5, 15), (50, 5), (1000, 1)):
+        times = []
+        for _ in range(repeats):
+            truth, distribution = fitted_spline(), stats.beta(*rng.integers(2, 30, 2) / 2 + 1)
+            inputs = [fitted_spline(truth) for _ in range(count)], truth, distribution
+            times.append([seconds(partial(run, *inputs)) for run in (all_range_measures, catalog)])
+        grid, ours = np.median(times, axis=0)
+        yield [f"{count:,}", duration(grid / count), duration(ours / count), f"{grid / ours:.1f}x"]
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        print_table(["Estimates", "Grid, per curve", "Engine, per curve", "Ratio"], rows())

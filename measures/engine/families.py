@@ -1,0 +1,139 @@
+"""Distributions of X by name, as people type them: ``beta(2,2)``, ``uniform(20, 80)``."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from measures.errors import DistributionError
+
+
+@dataclass(frozen=True)
+class Family:
+    """A SciPy distribution, with the way from the usual parameters to SciPy's and back.
+
+    SciPy's are its shapes, location and scale, in that order.
+    """
+
+    parameters: tuple[str, ...]
+    scipy_name: str
+    to_scipy: Callable[..., tuple[float, ...]]
+    from_scipy: Callable[..., tuple[float, ...]]
+
+
+# The parameters are those of R's functions of the same names.
+FAMILIES = {
+    "beta": Family(
+        ("a", "b", "lower", "upper"),
+        "beta",
+        lambda a, b, lower=0, upper=1: (a, b, lower, upper - lower),
+        lambda a, b, loc, scale: (a, b) if (loc, scale) == (0, 1) else (a, b, loc, loc + scale),
+    ),
+    "normal": Family(("mean", "sd"), "norm", lambda m, sd: (m, sd), lambda m, sd: (m, sd)),
+    "uniform": Family(
+        ("lower", "upper"), "uniform", lambda a, b: (a, b - a), lambda a, width: (a, a + width)
+    ),
+    "lognormal": Family(
+        ("meanlog", "sdlog"),
+        "lognorm",
+        lambda m, sd: (sd, 0, math.exp(m)),
+        lambda sd, loc, scale: (math.log(scale), sd),
+    ),
+    "gamma": Family(
+        ("shape", "rate"),
+        "gamma",
+        lambda shape, rate: (shape, 0, 1 / rate),
+        lambda shape, loc, scale: (shape, 1 / scale),
+    ),
+    "exponential": Family(("rate",), "expon", lambda rate: (0, 1 / rate), lambda loc, s: (1 / s,)),
+    "weibull": Family(
+        ("shape", "scale"),
+        "weibull_min",
+        lambda shape, scale: (shape, 0, scale),
+        lambda shape, loc, scale: (shape, scale),
+    ),
+    "poisson": Family(("mean",), "poisson", lambda mean: (mean, 0), lambda mean, loc: (mean,)),
+    "binomial": Family(("n", "p"), "binom", lambda n, p: (n, p, 0), lambda n, p, loc: (n, p)),
+    "integers": Family(
+        ("lowest", "highest"),
+        "randint",
+        lambda a, b: (a, b + 1, 0),
+        lambda a, b, loc: (a + loc, b - 1 + loc),
+    ),
+}
+_ALIASES = {"n": "normal", "u": "uniform", "unif": "uniform", "exp": "exponential"} | {
+    family.scipy_name: name for name, family in FAMILIES.items() if name != "integers"
+}
+
+
+@lru_cache(maxsize=128)
+def parse_distribution(text: str) -> Any:
+    """The frozen SciPy distribution that the text names.
+
+    >>> float(parse_distribution("Uniform(20, 80)").mean())
+    50.0
+    """
+    from scipy import stats
+
+    from measures.curves.parser import parse
+
+    match = re.fullmatch(r"(\w+)\s*\((.*)\)", text.strip().lower()) if len(text) <= 200 else None
+    name = _ALIASES.get(match[1], match[1]) if match else ""
+    if match is None or name not in FAMILIES:
+        known = ", ".join(map(_signature, FAMILIES))
+        raise DistributionError(
+            f"Cannot read the distribution {text[:60]!r}. Write one of {known}."
+        )
+    family = FAMILIES[name]
+    try:
+        numbers = [parse(part) for part in match[2].split(",")]
+        if any(node.op != "number" for node in numbers):
+            raise ValueError
+        settings = family.to_scipy(*(node.value for node in numbers))
+        frozen = getattr(stats, family.scipy_name)(*settings)
+        if not all(map(math.isfinite, settings)) or math.isnan(frozen.support()[0]):
+            raise ValueError
+    except (TypeError, ValueError, ArithmeticError):
+        raise DistributionError(
+            f"{text!r} does not give valid parameters. Write {_signature(name)} with numbers "
+            "that the family allows."
+        ) from None
+    return frozen
+
+
+def _signature(name: str) -> str:
+    return f"{name}({', '.join(FAMILIES[name].parameters[:2])})"
+
+
+def scipy_settings(distribution: Any) -> tuple[str, tuple[float, ...]] | None:
+    """The name and the parameters of one of SciPy's own frozen distributions."""
+    generator = getattr(distribution, "dist", None)
+    if generator is None:
+        return None
+    from scipy import stats
+
+    if type(getattr(stats, str(generator.name), None)) is not type(generator):
+        return None
+    names = [*(generator.shapes or "").replace(",", " ").split(), "loc"]
+    names += ["scale"] * hasattr(generator, "pdf")
+    given = {"loc": 0, "scale": 1} | dict(zip(names, distribution.args, strict=False))
+    try:
+        return generator.name, tuple(float((given | distribution.kwds)[name]) for name in names)
+    except TypeError:
+        return None
+
+
+def describe_distribution(distribution: Any) -> str | None:
+    """The text that `parse_distribution` reads as this distribution, if there is one."""
+    if isinstance(distribution, str):
+        distribution = parse_distribution(distribution)
+    scipy_name, settings = scipy_settings(distribution) or ("", ())
+    for name, family in FAMILIES.items():
+        if family.scipy_name == scipy_name:
+            usual = family.from_scipy(*settings)
+            again = zip(family.to_scipy(*usual), settings, strict=True)
+            if name == "integers" or all(math.isclose(a, b, rel_tol=1e-9) for a, b in again):
+                return f"{name}({','.join(f'{value:.15g}' for value in usual)})"
+    return None

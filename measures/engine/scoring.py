@@ -1,0 +1,200 @@
+"""Values and ranks of many estimates under many measures."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from measures.curves.curve import Curve
+from measures.curves.polynomials import Floats
+from measures.engine.aggregations import Outcome, aggregate
+from measures.engine.comparison import Comparison
+from measures.engine.distributions import Atoms
+from measures.engine.ranking import rank
+from measures.engine.setting import Setting, View
+from measures.errors import CurveError, MeasureError
+from measures.measure import Measure, catalog
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Measures = Measure | str | Iterable[Measure | str] | None
+
+# Batches of about this many panels outweigh NumPy's overhead and still fit the processor's cache.
+_BATCH_PANELS = 8_000
+_ATOMS_PER_PANEL = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Arrays with a row for each measure and a column for each estimate."""
+
+    names: tuple[str, ...]
+    measures: tuple[Measure, ...]
+    values: Floats
+    errors: Floats
+    ranks: Floats
+    notes: NDArray[np.object_]
+
+    def table(self) -> pd.DataFrame:
+        """A row for each measure and estimate."""
+        import pandas as pd
+
+        described = pd.DataFrame(
+            [
+                (str(m), m.aggregation.value, m.loss.value, int(m.derivative), m.scope_text)
+                for m in self.measures
+            ],
+            columns=["measure", "aggregation", "loss", "derivative", "scope"],
+        )
+        row, column = np.indices(self.values.shape).reshape(2, -1)
+        table = described.take(row).reset_index(drop=True)
+        table.insert(0, "estimate", pd.Index(self.names).take(column))
+        return table.assign(
+            value=self.values.ravel(), rank=self.ranks.ravel(), note=self.notes.ravel()
+        )
+
+    def _repr_html_(self) -> str | None:
+        return self.table()._repr_html_()
+
+
+def evaluate(
+    estimates: Mapping[str, Curve],
+    truth: Curve,
+    measures: Measures = None,
+    distribution: Any = None,
+) -> pd.DataFrame:
+    """Score and rank estimates against a truth, on the range that all the curves share.
+
+    Parameters
+    ----------
+    estimates
+        Curves by name.
+    truth
+        The curve that they estimate.
+    measures
+        `Measure` objects or their texts; by default the whole `catalog`.
+    distribution
+        Of X: a SciPy distribution, a text such as ``"beta(2,2)"``, or observed x.
+
+    Returns
+    -------
+    A row for each measure and estimate, with its value, its rank, and a note that says why a
+    value is infinite or undefined.
+
+    Examples
+    --------
+    >>> truth = Curve.from_formula("x^2", (0, 1))
+    >>> estimates = {text: Curve.from_formula(text, (0, 1)) for text in ("x", "x^3")}
+    >>> evaluate(estimates, truth, "integral:difference:0")[["estimate", "value", "rank"]]
+      estimate     value  rank
+    0        x  0.166667   2.0
+    1      x^3 -0.083333   1.0
+    """
+    return score(estimates, truth, measures, distribution).table()
+
+
+def score(
+    estimates: Mapping[str, Curve],
+    truth: Curve,
+    measures: Measures = None,
+    distribution: Any = None,
+) -> Scores:
+    """As `evaluate`, but as arrays."""
+    chosen = as_measures(measures)
+    return score_in(setting_for(estimates, truth, distribution), estimates, chosen)
+
+
+def as_measures(measures: Measures) -> tuple[Measure, ...]:
+    if measures is None:
+        return tuple(catalog())
+    listed = [measures] if isinstance(measures, Measure | str) else list(measures)
+    if not listed or not all(isinstance(one, Measure | str) for one in listed):
+        raise MeasureError("Give at least one measure, each a Measure or its text.")
+    return tuple(Measure.parse(one) if isinstance(one, str) else one for one in listed)
+
+
+def setting_for(estimates: Mapping[str, Curve], truth: Curve, distribution: Any) -> Setting:
+    if not isinstance(estimates, Mapping) or not estimates:
+        raise CurveError("Give at least one estimate, by name, as in {'A': curve}.")
+    return Setting(estimates.values(), truth, distribution)
+
+
+def score_in(
+    setting: Setting,
+    estimates: Mapping[str, Curve],
+    measures: Sequence[Measure],
+    inspect: Callable[[Comparison], None] = lambda comparison: None,
+) -> Scores:
+    """``inspect`` sees each batch once it is scored."""
+    curves = list(estimates.values())
+    values, errors = np.empty((2, len(measures), len(curves)))
+    notes = np.empty(values.shape, dtype=object)
+    plan = _plan(measures, setting)
+    notes[:] = np.array([[setting.note(measure)] for measure in measures], dtype=object)
+    epsilon = np.array([setting.epsilon(measure) for measure in measures])
+    for views, tasks in plan:
+        weighted = any(measures[rows[0]].aggregation.needs_distribution for rows in tasks)
+        for columns in _batches(curves, views, setting, weighted):
+            comparison = Comparison(curves[columns], views, setting)
+            for rows in tasks:
+                with np.errstate(over="ignore"):
+                    outcome = aggregate(
+                        comparison, measures[rows[0]], epsilon[rows][comparison.view_of]
+                    )
+                values[rows, columns] = outcome.values.reshape(len(rows), -1)
+                errors[rows, columns] = outcome.errors.reshape(len(rows), -1)
+                _annotate(notes[:, columns], rows, outcome, measures)
+            inspect(comparison)
+    ranks = rank(values, errors, [measure.loss.larger_is_better for measure in measures])
+    return Scores(tuple(estimates), tuple(measures), values, errors, ranks, notes)
+
+
+def _plan(
+    measures: Sequence[Measure], setting: Setting
+) -> list[tuple[list[View], list[list[int]]]]:
+    """Views that need the same work, with that work: lists of one measure's row for each view."""
+    work: dict[View, list[tuple[tuple[Any, ...], int]]] = defaultdict(list)
+    for row, m in enumerate(measures):
+        work[setting.view(m)].append(((m.aggregation, m.loss, m.q, m.normalize), row))
+    alike: dict[tuple[Any, ...], dict[View, tuple[int, ...]]] = defaultdict(dict)
+    for view, tasks in work.items():
+        kinds, rows = zip(*sorted(tasks), strict=True)
+        alike[kinds][view] = rows
+    return [
+        (list(group), [list(rows) for rows in zip(*group.values(), strict=True)])
+        for group in alike.values()
+    ]
+
+
+def _batches(
+    curves: Sequence[Curve], views: Sequence[View], setting: Setting, uses_distribution: bool
+) -> Iterator[slice]:
+    shared = len(setting.truth.shape.resolved(*views[0]).panels)
+    if uses_distribution and isinstance(setting.distribution, Atoms):
+        shared += len(setting.distribution.atoms) // _ATOMS_PER_PANEL
+    start = size = 0
+    for stop, curve in enumerate(curves, start=1):
+        size += len(views) * (shared + len(curve.shape.resolved(*views[0]).panels))
+        if size >= _BATCH_PANELS or stop == len(curves):
+            yield slice(start, stop)
+            start, size = stop, 0
+
+
+def _annotate(
+    notes: NDArray[np.object_], rows: list[int], outcome: Outcome, measures: Sequence[Measure]
+) -> None:
+    sentences: dict[tuple[int, str], str] = {}
+    for case, reason in outcome.reasons.items():
+        view, column = divmod(case, notes.shape[1])
+        row = rows[view]
+        if (row, reason) not in sentences:
+            verdict = "Undefined" if np.isnan(outcome.values[case]) else "Infinite"
+            told = reason.format(f=measures[row].derivative.symbol)
+            sentences[row, reason] = f"{verdict}: {told}. {notes[row, column]}".rstrip()
+        notes[row, column] = sentences[row, reason]
