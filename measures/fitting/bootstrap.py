@@ -33,7 +33,7 @@ def paired_bootstrap(
     resamples: int = 200,
     seed: int = 0,
 ) -> dict[str, list[FittedCurve]]:
-    """Every method's curves on the same resamples, for `measures.pairwise.pairwise`.
+    """Every method's curves on the same resamples, for `measures.pairwise.compare_pairs`.
 
     The arguments are those of `fit_curve_set`. Knots, powers and smoothness are chosen afresh in
     each resample. One on which any method fails is left out for all, so the lists stay paired.

@@ -29,7 +29,7 @@ def nhanes_observations() -> pd.DataFrame:
 
 @cache
 def nhanes_example() -> CurveSet:
-    """Four fits of BMI to age. There is no truth, so compare them with `pairwise`."""
+    """Four fits of BMI to age. There is no truth, so compare them with `compare_pairs`."""
     observed = nhanes_observations()
     curves = fit_curve_set(
         observed["age"],

@@ -1,0 +1,137 @@
+"""Integrals and searches along one side of the rectangle, for many parallel lines at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from measures.curves.polynomials import Floats
+from measures.errors import CurveError
+
+# A function on numbered lines: for a column of line numbers and rows of x, rows of values.
+OnLines = Callable[[Any, Floats], Any]
+
+_PANELS, _SCAN_STEPS, _MOST_PANELS = 16, 16, 200_000
+_SIXTEENTHS = np.linspace(0, 1, 17)
+_QUARTERS = np.linspace(0, 1, 5)
+_LEVELS = np.array([0, 1e-12, 1e-6, 1e-3, 0.05, 0.25])
+# Clenshaw and Curtis's rule. It samples a panel's very ends, so no jump hides near them.
+_POINTS = chebyshev.chebpts2(17)
+_TO_SERIES = np.linalg.inv(chebyshev.chebvander(_POINTS, 16))
+_WEIGHTS = chebyshev.chebval(1, chebyshev.chebint(_TO_SERIES, lbnd=-1)) / 2
+_NODES = np.clip((_POINTS + 1) / 2, 1e-14, 1 - 1e-14)
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """Panels along a side, weighted by a SciPy distribution or evenly. The weights add up to 1."""
+
+    edges: Floats
+    law: Any = None
+
+    @classmethod
+    def of(cls, lo: float, hi: float, breaks: Any, law: Any = None) -> "Axis":
+        axis = cls(np.linspace(lo, hi, _PANELS + 1), law).cut_at(breaks)
+        if law is None:
+            return axis
+        first, last = law.cdf([lo, hi])
+        levels = np.concatenate([_LEVELS, [0.5], 1 - _LEVELS])
+        return axis.cut_at(law.ppf(first + (last - first) * levels))
+
+    def cut_at(self, places: Any) -> "Axis":
+        places = np.asarray(places, dtype=float)
+        inner = places[(places > self.edges[0]) & (places < self.edges[-1])]
+        return Axis(np.union1d(self.edges, inner), self.law)
+
+    @cached_property
+    def _ends(self) -> Floats:
+        return self.edges[[0, -1]] if self.law is None else self.law.cdf(self.edges[[0, -1]])
+
+    def cdf(self, x: Floats) -> Floats:
+        first, last = self._ends
+        return ((x if self.law is None else self.law.cdf(x)) - first) / (last - first)
+
+    @cached_property
+    def scan(self) -> Floats:
+        """Where searches start. Points just beside each edge show the slope there."""
+        steps = np.concatenate([np.arange(_SCAN_STEPS) / _SCAN_STEPS, [1e-5, 1 - 1e-5]])
+        return np.union1d(_between(self.edges[:-1], self.edges[1:], steps), self.edges)
+
+    def integrals(self, function: OnLines, ends: Floats, tolerance: float) -> Floats:
+        """Each line's weighted integral up to its end. Panels split until within tolerance."""
+        edges = np.minimum(self.edges, ends[:, None])
+        lines = np.repeat(np.arange(len(ends)), len(self.edges) - 1)
+        totals = np.zeros(len(ends))
+        while len(lines):
+            lo, hi = edges[:, :-1].ravel(), edges[:, 1:].ravel()
+            lines, lo, hi = lines[lo < hi], lo[lo < hi], hi[lo < hi]
+            if len(lines) > _MOST_PANELS:
+                raise CurveError(
+                    "The surfaces are too rough to integrate. If they have kinks or jumps along "
+                    "lines of constant x1 or x2, name those in breaks."
+                )
+            values, errors = self._panel_integrals(function, lines, lo, hi)
+            done = (errors <= tolerance) | (hi - lo < 64 * np.spacing(np.abs(lo)))
+            totals += np.bincount(lines[done], values[done], len(ends))
+            lines, edges = np.repeat(lines[~done], 4), _between(lo[~done], hi[~done], _QUARTERS)
+        return totals
+
+    def _panel_integrals(
+        self, function: OnLines, lines: Any, lo: Floats, hi: Floats
+    ) -> tuple[Floats, Floats]:
+        # Lines share most panels, and a distribution's functions are slow.
+        panels, which = np.unique(lo + 1j * hi, return_inverse=True)
+        lo, hi = panels.real, panels.imag
+        inside = np.nextafter(lo, hi)[:, None], np.nextafter(hi, lo)[:, None]
+        x = np.clip(_between(lo, hi, _NODES), *inside)
+        density = np.ones_like(x) if self.law is None else self.law.pdf(x).clip(1e-300, 1e300)
+        density /= (density @ _WEIGHTS)[:, None]
+        # The exact mass times a weighted mean stays accurate where the density is unbounded.
+        mass = (self.cdf(hi) - self.cdf(lo))[which]
+        values = function(lines[:, None], x[which])
+        weighted = values * density[which]
+        errors = _unresolved(weighted - values[:, :1] * density[which])
+        errors += _unresolved(density)[which] * np.ptp(values, axis=1)
+        return mass * (weighted @ _WEIGHTS), mass * errors
+
+    def profile(self, function: OnLines, count: int, noise: float) -> tuple[Floats, Floats]:
+        """Points and values along each line that include its turning points."""
+        x = np.tile(self.scan, (count, 1))
+        values = np.array(function(np.arange(count)[:, None], x))
+        rises = np.diff(values, axis=1)
+        slopes = np.sign(rises) * (np.abs(rises) > noise)
+        lines, at = np.nonzero(slopes[:, :-1] != slopes[:, 1:])
+        if not len(lines):
+            return x, values
+        sign, rows = np.sign(slopes[lines, at] - slopes[lines, at + 1]), np.arange(len(lines))
+        lo, best, hi = x[lines, at], x[lines, at + 1], x[lines, at + 2]
+        for _ in range(11):
+            grid = np.hstack([_between(lo, best, _SIXTEENTHS[:-1:2]), _between(best, hi)[:, ::2]])
+            found = function(lines[:, None], grid)
+            top = (sign[:, None] * found).argmax(axis=1)
+            lo, best, hi = (grid[rows, np.clip(top + step, 0, 16)] for step in (-1, 0, 1))
+        x[lines, at + 1], values[lines, at + 1] = best, found[rows, top]
+        order = np.argsort(x, axis=1, kind="stable")
+        return np.take_along_axis(x, order, 1), np.take_along_axis(values, order, 1)
+
+
+def crossings(holds: OnLines, lines: Any, lo: Floats, hi: Floats) -> Floats:
+    """Where a condition changes within each bracket, be it at a root or at a jump."""
+    rows = np.arange(len(lines))
+    for _ in range(8 if len(lines) else 0):
+        grid = _between(lo, hi)
+        state = holds(lines[:, None], grid)
+        after = np.maximum((state != state[:, :1]).argmax(axis=1), 1)
+        lo, hi = grid[rows, after - 1], grid[rows, after]
+    return (lo + hi) / 2
+
+
+def _between(lo: Floats, hi: Floats, shares: Floats = _SIXTEENTHS) -> Floats:
+    return np.where(shares == 1, hi[:, None], lo[:, None] + (hi - lo)[:, None] * shares)
+
+
+def _unresolved(values: Floats) -> Floats:
+    return np.abs(values @ _TO_SERIES[-4:].T).max(axis=1)

@@ -1,0 +1,155 @@
+"""A function of two predictors under a weight, summarised a line of constant x1 at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq
+
+from measures.curves.polynomials import Floats
+from measures.errors import DistributionError
+from measures.surfaces.axis import Axis, OnLines, crossings
+
+Surface = Callable[[Floats, Floats], Floats]
+_TOLERANCE = 1e-10
+# Probabilities this close count as equal; it is a little above the error in computing them.
+SAME_PROBABILITY = 2e-9
+_LINES_AT_ONCE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """``noise`` is the rounding in the values. ``density`` multiplies the axes' own weights."""
+
+    values: Surface
+    first: Axis
+    second: Axis
+    noise: float
+    density: Surface | None = None
+
+    def mapped(self, function: Callable[[Floats], Floats]) -> "Field":
+        return replace(self, values=lambda x1, x2: function(self.values(x1, x2)))
+
+    def mean(self, function: Callable[[Floats], Floats]) -> float:
+        """The weighted mean of a continuous function of the values."""
+
+        def blur(values: Floats) -> Floats:
+            return np.abs(function(np.abs(values) + self.noise) - function(np.abs(values)))
+
+        size = self.mapped(lambda v: _TOLERANCE * np.abs(function(v)) + blur(v))._integral(np.inf)
+        return self.mapped(function)._integral(size) / self._total
+
+    def below(self, level: float) -> float:
+        """The probability of a value at or below the level."""
+        tolerance = _TOLERANCE * self._total
+
+        def on_lines(x1: Floats) -> Floats:
+            along = _along(self.values, x1)
+            x2, values = self.second.profile(along, len(x1), self.noise)
+            under = values <= level
+            lines, at = np.nonzero(under[:, :-1] != under[:, 1:])
+            places = crossings(
+                lambda *where: along(*where) <= level, lines, x2[lines, at], x2[lines, at + 1]
+            )
+            # A stretch under the level adds the mass up to its end, less that up to its start.
+            signs = np.concatenate([np.where(under[lines, at], 1.0, -1.0), under[:, -1]])
+            lines, places = np.append(lines, np.arange(len(x1))), np.append(places, x2[:, -1])
+            if self.density is None:
+                masses = self.second.cdf(places)
+            else:
+                masses = self.second.integrals(_along(self.density, x1[lines]), places, tolerance)
+            return np.bincount(lines, signs * masses, len(x1)).astype(float)
+
+        return _across(self._first_through_extremes, on_lines, tolerance) / self._total
+
+    def quantile(self, q: float) -> float:
+        """The smallest level with a probability of at least q at or below it."""
+        lo, hi = self.extremes
+
+        def excess(level: float) -> float:
+            return self.below(level + self.noise) - q + min(SAME_PROBABILITY, q / 2)
+
+        if hi - lo <= self.noise or excess(lo) >= 0:
+            return lo
+        return float(brentq(excess, lo, hi, xtol=1e-12 * (hi - lo) + self.noise, rtol=1e-10))
+
+    @property
+    def extremes(self) -> tuple[float, float]:
+        """The least and the greatest value, one-sided limits included."""
+        (_, lowest), (_, highest) = self._envelopes
+        return float(lowest.min()), float(highest.max())
+
+    @cached_property
+    def _envelopes(self) -> list[tuple[Floats, Floats]]:
+        """The lines' least values along x1, and their greatest."""
+
+        def envelope(pick: Callable[..., Floats]) -> tuple[Floats, Floats]:
+            def on_lines(x1: Floats) -> Floats:
+                return pick(self.second.profile(_along(self.values, x1), len(x1), self.noise)[1], 1)
+
+            return self.first.profile(_in_batches(on_lines), 1, self.noise)
+
+        return [envelope(np.min), envelope(np.max)]
+
+    @cached_property
+    def _first_through_extremes(self) -> Axis:
+        """Lines through the peaks and pits cross the small islands that form around them."""
+        turns = [np.setdiff1d(x1, self.first.scan) for x1, _ in self._envelopes]
+        return self.first.cut_at(np.concatenate(turns))
+
+    @cached_property
+    def _total(self) -> float:
+        if self.density is None:
+            return 1.0
+        weight = self.mapped(np.ones_like)
+        if not (rough := weight._integral(np.inf)) > 0:
+            raise DistributionError("The joint density is zero on the rectangle. Check the domain.")
+        return weight._integral(_TOLERANCE * rough)
+
+    def _integral(self, tolerance: float) -> float:
+        def weighted(x1: Floats, x2: Floats) -> Floats:
+            return self.values(x1, x2) * (1 if self.density is None else self.density(x1, x2))
+
+        def on_lines(x1: Floats) -> Floats:
+            ends = np.full(len(x1), self.second.edges[-1])
+            return self.second.integrals(_along(weighted, x1), ends, tolerance)
+
+        return _across(self.first, on_lines, tolerance)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The same summaries of the values at observed points."""
+
+    values: Floats
+    noise: float
+
+    def mapped(self, function: Callable[[Floats], Floats]) -> "Sample":
+        return replace(self, values=function(self.values))
+
+    def mean(self, function: Callable[[Floats], Floats]) -> float:
+        return float(function(self.values).mean())
+
+    def below(self, level: float) -> float:
+        return float((self.values <= level).mean())
+
+    def quantile(self, q: float) -> float:
+        return float(np.quantile(self.values, q, method="inverted_cdf"))
+
+
+def _along(surface: Surface, x1: Floats) -> OnLines:
+    return lambda lines, x2: surface(x1[lines], x2)
+
+
+def _in_batches(on_lines: Callable[[Floats], Floats]) -> OnLines:
+    def batched(_: Any, x1: Floats) -> Floats:
+        batches = np.array_split(x1.ravel(), 1 + x1.size // _LINES_AT_ONCE)
+        return np.concatenate([on_lines(batch) for batch in batches]).reshape(x1.shape)
+
+    return batched
+
+
+def _across(axis: Axis, on_lines: Callable[[Floats], Floats], tolerance: float) -> float:
+    return float(axis.integrals(_in_batches(on_lines), axis.edges[-1:], tolerance)[0])

@@ -1,0 +1,194 @@
+"""What each measure means for two surfaces."""
+
+from typing import Any
+
+import numpy as np
+
+from measures.aspects import Aggregation, Loss
+from measures.curves.polynomials import Floats
+from measures.curves.stored import checked_domain
+from measures.errors import CurveError, DistributionError, MeasureError
+from measures.measure import Measure
+from measures.surfaces.axis import Axis
+from measures.surfaces.field import SAME_PROBABILITY, Field, Sample, Surface
+
+AGGREGATIONS = (
+    Aggregation.INTEGRAL,
+    Aggregation.EXPECTATION,
+    Aggregation.QUANTILE,
+    Aggregation.MAXIMUM,
+    Aggregation.MINIMUM,
+)
+_ROUNDING = 1e-14
+
+
+def score_surface(
+    estimate: Surface,
+    truth: Surface,
+    measure: Measure | str,
+    domain: tuple[tuple[float, float], tuple[float, float]],
+    distribution: Any = None,
+    breaks: tuple[Any, Any] = ((), ()),
+) -> float:
+    """The value of a measure between two surfaces on a rectangle.
+
+    Parameters
+    ----------
+    estimate, truth
+        Vectorised functions ``f(x1, x2)``, finite on the closed rectangle.
+    measure
+        An integral, expectation, quantile, maximum or minimum of any loss of the function itself.
+    domain
+        The ranges of x1 and of x2.
+    distribution
+        A pair of continuous distributions for independent predictors, a joint distribution with
+        a ``pdf``, or observed points in two columns. It is truncated to the rectangle.
+    breaks
+        The x1 and the x2 at which a surface has a kink or a jump. Naming them saves time.
+
+    Examples
+    --------
+    >>> unit = ((0, 1), (0, 1))
+    >>> round(score_surface(np.multiply, lambda a, b: 0, "integral:squared:0", unit), 9)
+    0.111111111
+    """
+    measure = _supported(Measure.parse(measure) if isinstance(measure, str) else measure)
+    if np.shape(domain) != (2, 2) or len(breaks) != 2:
+        raise CurveError("Give a range for each predictor, as in domain=((0, 1), (20, 80)).")
+    sides = [checked_domain(side) for side in domain]
+    axes = [Axis.of(*side, cuts) for side, cuts in zip(sides, breaks, strict=True)]
+    estimate, truth = _finite(estimate, "estimate"), _finite(truth, "truth")
+    grid = axes[0].scan[:, None], axes[1].scan
+    noise = _ROUNDING * max(np.abs(surface(*grid)).max() for surface in (estimate, truth))
+    gap = Field(lambda x1, x2: estimate(x1, x2) - truth(x1, x2), axes[0], axes[1], noise)
+    loss, epsilon = measure.loss, measure.epsilon or 0.0
+    if loss.is_threshold and not epsilon:
+        epsilon = _default_epsilon(Field(truth, axes[0], axes[1], noise))
+
+    match measure.aggregation:
+        case Aggregation.INTEGRAL:
+            return _mean(gap, loss, epsilon) * float(np.prod(np.diff(sides)))
+        case Aggregation.EXPECTATION:
+            return _mean(_under(distribution, gap), loss, epsilon)
+        case Aggregation.QUANTILE if loss.is_threshold:
+            missed = 1 - _mean(_under(distribution, gap), loss, epsilon)
+            return float(missed < measure.q - SAME_PROBABILITY)
+        case Aggregation.QUANTILE:
+            weighted = _under(distribution, gap)
+            level = (weighted if loss.signed else weighted.mapped(np.abs)).quantile(measure.q)
+            return float(loss.apply(np.array([level]))[0])
+    losses = loss.apply(_extreme_gaps(gap, loss), epsilon + noise)
+    return float(losses.max() if measure.aggregation is Aggregation.MAXIMUM else losses.min())
+
+
+def _supported(measure: Measure) -> Measure:
+    if measure.aggregation not in AGGREGATIONS:
+        raise MeasureError(
+            f"For surfaces the aggregation must be one of {', '.join(AGGREGATIONS)}; "
+            f"got {measure.aggregation}.",
+            "aggregation",
+        )
+    if measure.derivative:
+        raise MeasureError(
+            "For surfaces the derivative must be 0. To compare partial derivatives, pass those.",
+            "derivative",
+        )
+    if measure.scope is not None:
+        raise MeasureError("Surfaces take no scope. Give a smaller domain instead.", "scope")
+    return measure
+
+
+def _finite(surface: Surface, role: str) -> Surface:
+    if not callable(surface):
+        raise CurveError(f"The {role} must be a function f(x1, x2); got {type(surface).__name__}.")
+
+    def checked(x1: Floats, x2: Floats) -> Floats:
+        shape = np.broadcast_shapes(x1.shape, x2.shape)
+        first, second = (np.broadcast_to(x, shape).ravel() for x in (x1, x2))
+        with np.errstate(all="ignore"):
+            values = np.asarray(surface(first, second), dtype=float)
+        if values.shape not in ((), first.shape):
+            raise CurveError(f"The {role} must return one value for each point (x1, x2).")
+        values = np.broadcast_to(values, first.shape)
+        if not (finite := np.isfinite(values)).all():
+            at = finite.argmin()
+            raise CurveError(
+                f"The {role} is not finite at ({first[at]:g}, {second[at]:g}). "
+                "Choose a domain that leaves that point out."
+            )
+        return values.reshape(shape)
+
+    return checked
+
+
+def _default_epsilon(truth: Field) -> float:
+    lo, hi = truth.extremes
+    if hi - lo <= truth.noise:
+        raise MeasureError("A constant truth gives no default epsilon. Give one.", "epsilon")
+    return 0.05 * (hi - lo)
+
+
+def _mean(gap: Field | Sample, loss: Loss, epsilon: float) -> float:
+    if not loss.is_threshold:
+        return gap.mean(loss.apply)
+    # Each side of the band is found alone, so a band between two sampled lines is not missed.
+    return max(gap.below(epsilon + gap.noise) - gap.below(-epsilon - gap.noise), 0.0)
+
+
+def _extreme_gaps(gap: Field, loss: Loss) -> Floats:
+    """The differences at which the loss is least and greatest."""
+    lo, hi = gap.extremes
+    if loss.signed or lo >= 0 or hi <= 0:
+        return np.array([lo, hi])
+    # The surfaces cross unless one jumps over the other. The search ends this near a crossing.
+    near = 1e-9 * (hi - lo)
+    least = Field(gap.mapped(np.abs).values, gap.first, gap.second, gap.noise + near).extremes[0]
+    return np.array([lo, hi, least if least > near else 0.0])
+
+
+def _under(distribution: Any, gap: Field) -> Field | Sample:
+    if distribution is None:
+        raise DistributionError(
+            "This measure needs the distribution of the predictors. Give one for each, a joint "
+            "distribution, or observed points."
+        )
+    if hasattr(distribution, "pdf"):
+        if getattr(distribution, "dim", 2) != 2 or hasattr(distribution, "ppf"):
+            raise DistributionError(
+                "A joint distribution must have two dimensions. Or give a pair."
+            )
+        density = _finite(lambda *x: distribution.pdf(np.column_stack(x)), "joint density")
+        return Field(gap.values, gap.first, gap.second, gap.noise, density)
+    if isinstance(distribution, tuple | list) and any(
+        isinstance(law, str) or hasattr(law, "cdf") for law in distribution
+    ):
+        if len(distribution) == 2:
+            first, second = map(_weighted, (gap.first, gap.second), distribution)
+            return Field(gap.values, first, second, gap.noise)
+    elif np.ndim(distribution) == 2 and np.shape(distribution)[1] == 2:
+        points = np.asarray(distribution, dtype=float)
+        lo, hi = np.transpose([axis.edges[[0, -1]] for axis in (gap.first, gap.second)])
+        inside = points[((points >= lo) & (points <= hi)).all(axis=1)]
+        if not len(inside):
+            raise DistributionError("No observed point lies in the rectangle. Check the domain.")
+        return Sample(gap.values(inside[:, 0], inside[:, 1]), gap.noise)
+    raise DistributionError(
+        "Give a pair of distributions, a joint distribution, or observed points in two columns."
+    )
+
+
+def _weighted(axis: Axis, law: Any) -> Axis:
+    if isinstance(law, str):
+        from measures.engine.distributions import parse_distribution
+
+        law = parse_distribution(law)
+    if hasattr(law, "pmf") or not all(hasattr(law, name) for name in ("pdf", "cdf", "ppf")):
+        raise DistributionError(
+            "Each of the pair must be a continuous distribution. For others give observed points."
+        )
+    lo, hi = axis.edges[[0, -1]]
+    if not law.cdf(hi) - law.cdf(lo) > 1e-6 * law.cdf(hi):
+        raise DistributionError(
+            f"A distribution has next to no mass from {lo:g} to {hi:g}. Check it and the domain."
+        )
+    return Axis.of(lo, hi, axis.edges, law)

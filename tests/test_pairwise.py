@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import integrate
+from scipy.interpolate import CubicSpline
+
+from measures.curves.curve import Curve
+from measures.errors import MeasuresError
+from measures.fitting import fit_curve_set, paired_bootstrap
+from measures.measure import catalog
+from measures.pairwise import compare_pairs
+
+X = np.linspace(0, 1, 60)
+Y = np.sin(4 * X) + np.random.default_rng(0).normal(0, 0.3, 60)
+
+
+def formulas(*texts):
+    return {text: Curve.from_formula(text, (0, 1)) for text in texts}
+
+
+@pytest.mark.parametrize(
+    ("measure", "expected"),
+    [
+        ("integral:difference:0", 0.25),
+        ("integral:absolute:0", (0.75**2 + 0.25**2) / 2),
+        ("maximum:difference:0", 0.75),
+        ("minimum:difference:0", 0.75),
+        ("quantile:difference:0:q=0.1", 0.65),
+        ("quantile:difference:0:q=0.9", 0.65),
+        ("point:difference:0:at=0", 0.25),
+    ],
+)
+def test_closed_forms(measure, expected):
+    result = compare_pairs(formulas("x", "2*x - 0.25"), measure, "uniform(0,1)")
+    assert_allclose(result.values, [[0, expected], [expected, 0]], atol=1e-12)
+
+
+@given(st.sampled_from(catalog()), st.permutations(range(3)))
+def test_symmetric_and_independent_of_the_order(measure, order):
+    heights = np.random.default_rng(1).normal(size=(3, 6))
+    curves = {
+        f"c{i}": Curve.from_scipy(CubicSpline(np.linspace(0, 1, 6), heights[i])) for i in range(3)
+    }
+    refits = {
+        name: [c.shift(i * k) for k in range(3)] for i, (name, c) in enumerate(curves.items())
+    }
+    plain = compare_pairs(curves, measure, "beta(2,2)", refits).values
+    shuffled = compare_pairs(
+        {f"c{i}": curves[f"c{i}"] for i in order}, measure, "beta(2,2)", refits
+    )
+    assert_array_equal(plain, plain.T)
+    assert_allclose(shuffled.values.loc[plain.index, plain.index], plain, rtol=1e-7, atol=1e-10)
+
+
+def test_one_epsilon_serves_every_pair():
+    result = compare_pairs(formulas("x", "2*x", "6*x"), "integral:epsilon:0")
+    assert result.epsilon == pytest.approx(0.1)
+    assert_allclose(result.table().value, [0.1 / 1, 0.1 / 5, 0.1 / 4])
+
+
+def test_every_pair_is_scored_on_the_range_that_all_share():
+    curves = formulas("0", "1") | {"short": Curve.from_formula("x", (0.5, 2))}
+    result = compare_pairs(curves, "integral:absolute:0")
+    assert result.domain == (0.5, 1)
+    assert result.values.at["0", "1"] == pytest.approx(0.5)
+
+
+def test_precision_without_replicates_is_undefined():
+    (row,) = (
+        compare_pairs(fit_curve_set(X, Y, ["linear", "fp2"]), "precision:absolute:0").table().values
+    )
+    assert np.isnan(row[2])
+    assert "paired bootstrap" in row[3]
+
+
+@pytest.mark.parametrize("order", [0, 1])
+def test_precision_weights_come_from_paired_differences(order):
+    methods = ["linear", "polynomial(3)"]
+    replicates = paired_bootstrap(X, Y, methods, resamples=50, seed=4)
+    result = compare_pairs(
+        fit_curve_set(X, Y, methods), f"precision:squared:{order}", None, replicates
+    )
+
+    grid = np.linspace(0, 1, 4001)
+
+    def gap(rows):
+        line, cubic = (np.polyfit(X[rows], Y[rows], degree) for degree in (1, 3))
+        return np.polyval(np.polyder(np.polysub(cubic, line), order), grid)
+
+    resamples = np.random.default_rng(4).integers(60, size=(50, 60))
+    precision = 1 / np.var([gap(rows) for rows in resamples], axis=0, ddof=1)
+    expected = integrate.simpson(gap(slice(None)) ** 2 * precision) / integrate.simpson(precision)
+    assert result.table().value[0] == pytest.approx(expected, rel=1e-3)
+
+
+def test_the_same_fit_twice_has_no_precision():
+    methods = ["linear", "polynomial(1)", "natural(1)"]
+    replicates = paired_bootstrap(X, Y, methods, resamples=20)
+    result = compare_pairs(fit_curve_set(X, Y, methods), "precision:absolute:0", None, replicates)
+    assert result.table().value.isna().all()
+
+
+def test_a_pole_matters_only_inside_the_scope():
+    arguments = X[1:], np.log(X[1:]) + Y[1:] / 9, ["linear", "fp1"], "gaussian", (0, 1)
+    curves, replicates = fit_curve_set(*arguments), paired_bootstrap(*arguments, resamples=20)
+    whole = compare_pairs(curves, "precision:absolute:0", None, replicates)
+    assert "not finite" in whole.table().note[0]
+    inner = compare_pairs(curves, "precision:absolute:0:interval=0.1..1", None, replicates)
+    assert 0 < inner.table().value[0] < np.inf
+
+
+def test_bad_input_is_named():
+    with pytest.raises(MeasuresError, match="at least two"):
+        compare_pairs(formulas("x"), "integral:absolute:0")
+    with pytest.raises(MeasuresError, match="same number of replicates"):
+        compare_pairs(formulas("x", "1"), "precision:absolute:0", None, {})
+    with pytest.raises(MeasuresError, match="20 to 10,000 resamples"):
+        paired_bootstrap(X, Y, ["linear"], resamples=3)
+    with pytest.raises(MeasuresError, match="failed in over 10%"):
+        paired_bootstrap([0] * 9 + [1], range(10), ["linear"])
