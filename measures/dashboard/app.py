@@ -59,7 +59,10 @@ def _assets() -> HTMLDependency:
 
 
 def _shell() -> Tag:
-    return ui.page_bootstrap(
+    # Shiny's page would add scripts for widgets that no page uses; any that is used brings its own.
+    bootstrap = [d for d in ui.page_bootstrap().get_dependencies() if d.name == "bootstrap"]
+    body = ui.tags.body(
+        bootstrap,
         template("masthead.html", pages=PAGES),
         ui.tags.main(
             [
@@ -69,9 +72,8 @@ def _shell() -> Tag:
         ),
         ui.busy_indicators.use(spinners=False, pulse=False, fade=False),
         _assets(),
-        title="Curve Measures",
-        lang="en",
     )
+    return ui.tags.html(ui.tags.head(ui.tags.title("Curve Measures")), body, lang="en")
 
 
 def _server(input: Inputs, output: Outputs, session: Session) -> None:

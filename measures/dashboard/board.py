@@ -82,5 +82,5 @@ def preview(curve_set: CurveSet) -> HTML:
         x = traces.grid(domain, curve)
         lines.append(Line(x, traces.heights(curve, x, 0), colour, width, name))
     extents = np.array([traces.extent(curve, domain, 0) for curve, *_ in drawn])
-    frame = traces.frame_around(domain, extents, footing=0.04)
+    frame = traces.frame_around(domain, extents)
     return template("preview.html", curves=curve_set, lines=lines, frame=frame, **TOOLS)

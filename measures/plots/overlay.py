@@ -13,10 +13,12 @@ from measures.engine.evidence import Explanation, Result
 from measures.measure import Measure
 from measures.plots.palette import INK, MUTED, TRUTH
 from measures.plots.shapes import Area, Array, Dots, Frame, Line, Shape
-from measures.plots.traces import FOOTING, Pair, heights
+from measures.plots.traces import Pair, heights
 
 _BAND = "#7d8ba0"
 _WEIGHT = "#9a8f78"
+# The weights rise from the foot of the frame to this share of its height.
+_FOOTING = 0.16
 _MOST_SPIKES = 40
 _MOST_ROOTS = 200
 _SUMS = (Aggregation.INTEGRAL, Aggregation.EXPECTATION, Aggregation.PRECISION)
@@ -80,7 +82,7 @@ class Overlay:
             yield self._rules(self.explanation.at, MUTED, "The point x*")
         elif self.measure.scope is not None:
             for end, bound in zip(self.explanation.domain, self.explanation.scope, strict=True):
-                yield self._stripe(end, bound, "#ebeae5", 0.72, "Outside the scope")
+                yield self._stripe(end, bound, "#dddbd3", 0.55, "Outside the scope")
             yield self._rules(self.explanation.scope, MUTED)
 
     def _weights(self) -> Iterator[Shape]:
@@ -101,7 +103,7 @@ class Overlay:
         bounded = weight if np.isfinite(weight).all() else weight[3:-3]
         top = np.max(bounded[np.isfinite(bounded)], initial=0) or 1
         floor = np.full(len(x), self.frame.y.low)
-        rise = FOOTING * self.frame.y.length * np.clip(weight / top, 0, 1.5)
+        rise = _FOOTING * self.frame.y.length * np.clip(weight / top, 0, 1.5)
         return Area(x, floor, floor + rise, _WEIGHT, 0.42, meaning)
 
     def _masses(self, low: float, high: float) -> Shape:
@@ -110,7 +112,7 @@ class Overlay:
         if len(atoms) > _MOST_SPIKES:
             totals, edges = np.histogram(atoms, _MOST_SPIKES // 2, (low, high), weights=masses)
             return self._footing(np.repeat(edges, 2)[1:-1], np.repeat(totals, 2), meaning)
-        tops = floor + FOOTING * self.frame.y.length * masses / masses.max()
+        tops = floor + _FOOTING * self.frame.y.length * masses / masses.max()
         return Line(*self._uprights(atoms, floor, tops), _WEIGHT, 4, meaning)
 
     def _areas(self) -> Iterator[Shape]:
@@ -187,7 +189,7 @@ class Overlay:
             left, right = of_truth[0] - epsilon, of_truth[0] + epsilon
             yield self._stripe(left, right, _BAND, 0.3, "Within ε of the truth’s")
         if len(of_truth) == len(of_estimate) == 1:
-            level = [y.low + FOOTING / 2 * y.length] * 2
+            level = [y.low + _FOOTING / 4 * y.length] * 2
             span = [of_truth[0], of_estimate[0]]
             yield Line(span, level, self.colour, 5, "The distance between them")
         for marks, curve, colour, width, whose in (

@@ -1,7 +1,7 @@
 """A curve set under one measure, as panels that are ready to draw."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,7 @@ from measures.measure import Measure
 from measures.plots import traces
 from measures.plots.overlay import Overlay
 from measures.plots.palette import TRUTH, colours
-from measures.plots.shapes import Frame, Line, Shape
+from measures.plots.shapes import Dots, Frame, Line, Shape
 from measures.wording import format_value
 
 MOST_PANELS = 12
@@ -105,6 +105,7 @@ class Scene:
                 frame,
                 colour,
             )
+            marks = (overlay.evidence() if reveal else []) + overlay.setting()
             panels.append(
                 Panel(
                     name,
@@ -116,7 +117,7 @@ class Scene:
                         Line(x, pair.truth, TRUTH, 2, "Truth"),
                         Line(x, pair.estimate, colour, 2.6, "Estimate"),
                     ),
-                    (overlay.evidence() if reveal else []) + overlay.setting(),
+                    sorted(marks, key=lambda shape: isinstance(shape, Dots)),
                     result,
                     self.remark(name),
                 )
@@ -142,7 +143,7 @@ class Scene:
             sentences.insert(0, self._features(result.marks, self.explanation.truth_marks))
         if others := result.tied_with:
             listed = ", ".join(others) if len(others) <= 4 else f"{len(others)} others"
-            sentences.append(f"Tied with {listed}: equal values share their average rank.")
+            sentences.append(f"Tied with {listed}.")
         return " ".join(filter(None, sentences))
 
     def _features(self, of_estimate: Sequence[float], of_truth: Sequence[float]) -> str:
@@ -157,11 +158,12 @@ class Scene:
         return format_value(x, 3 + max(0, round(np.log10(max(-low, high) / (high - low)))))
 
 
-def key(panels: Iterable[Panel]) -> list[Shape]:
-    """The first shape of each meaning."""
+def key(panels: Sequence[Panel]) -> list[Shape]:
+    """A shape for each meaning. The first estimate's colour stands for every estimate's."""
     shapes: dict[str, Shape] = {}
     for panel in panels:
         for shape in (*panel.curves, *panel.marks):
-            if shape.meaning:
-                shapes.setdefault(shape.meaning, shape)
+            if shape.meaning and shape.meaning not in shapes:
+                colour = panels[0].colour if shape.colour == panel.colour else shape.colour
+                shapes[shape.meaning] = replace(shape, colour=colour)
     return list(shapes.values())

@@ -8,8 +8,8 @@ import numpy as np
 from measures.curves.curve import Curve
 from measures.plots.shapes import Array, Frame, Scale
 
-# The room under the curves, as a share of a frame's height, holds the weights.
-FOOTING = 0.14
+# The shares of a frame's height that stay clear below and above the curves.
+_BELOW, _ABOVE = 0.09, 0.05
 _POINTS = 201
 _MOST_BREAKS = 60
 _DENSE_POINTS = 601
@@ -52,17 +52,17 @@ def extent(curve: Curve, domain: tuple[float, float], derivative: int) -> tuple[
     y = heights(curve, x, derivative)
     position = Scale(*domain).share(x)
     keep = np.isfinite(y)
-    keep &= (keep[0] | (position >= 0.05)) & (keep[-1] | (position <= 0.95))
+    keep &= (keep[0] | (position >= 0.1)) & (keep[-1] | (position <= 0.9))
     return (y[keep].min(), y[keep].max()) if keep.any() else (0.0, 0.0)
 
 
-def frame_around(domain: tuple[float, float], extents: Array, footing: float = FOOTING) -> Frame:
+def frame_around(domain: tuple[float, float], extents: Array) -> Frame:
     low, high = float(np.min(extents)), float(np.max(extents))
     size = max(abs(low), abs(high))
     if high - low <= 1e-12 * size:
         low, high = low - (size or 1) / 2, high + (size or 1) / 2
-    height = (high - low) / (1 - footing - 0.07)
-    return Frame(Scale(*domain), Scale(low - (footing + 0.01) * height, high + 0.06 * height))
+    height = (high - low) / (1 - _BELOW - _ABOVE)
+    return Frame(Scale(*domain), Scale(low - _BELOW * height, high + _ABOVE * height))
 
 
 def frames(
