@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import tomllib
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 
 from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
-from measures.engine.distributions import parse_distribution, truncated
+from measures.engine.distributions import Atoms, parse_distribution, truncated
 from measures.errors import CurveError
 from measures.resources import EXAMPLES_DATA
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     Array = NDArray[np.float64]
-    Basis = BSpline | list[str]
+    Basis: TypeAlias = BSpline | list[str]
 
 DOMAIN = (0.0, 1.0)
 DEFAULT_DISTRIBUTION = "beta(2,2)"
@@ -129,7 +129,7 @@ def _design(basis: Basis, x: Array) -> Array:
 def _design_points(distribution: Any, knots: Array) -> tuple[Array, Array]:
     """Points and masses that stand for X when averaging functions with these knots."""
     law = truncated(distribution, DOMAIN)
-    if law.is_discrete:
+    if isinstance(law, Atoms):
         return law.atoms, law.masses
     x, widths = _gauss_rule(np.r_[knots, _PANELS, law.quantile(_PANELS)])
     return x, widths * law.pdf(x)

@@ -95,7 +95,7 @@ def group_measures(
         gaps = distances[centre]
         rows = np.flatnonzero(nearest == number)
         rows = rows[np.lexsort((rows != centre, gaps[rows]))]
-        members = tuple(measures[row] for row in rows)
+        members = tuple(measures[row] for row in rows.tolist())
         groups.append(Group(measures[centre], members, float(1 - gaps[rows].mean()), share))
     return tuple(groups)
 
