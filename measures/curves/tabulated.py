@@ -15,6 +15,7 @@ from measures.curves.tabulated_breaks import as_steps, find_breaks, fit_between_
 from measures.curves.tabulated_fit import DEGREE, Spline, fit_stretch
 from measures.curves.tabulated_noise import (
     ACCURACY,
+    LARGEST,
     LAST_DIGITS,
     Floats,
     Noise,
@@ -104,7 +105,7 @@ def _usable_points(
     if np.any(points[2] < 0):
         raise CurveError(f"A standard error cannot be negative, but one is {np.nanmin(se):g}.")
     length = float(points[0].max()) - float(points[0].min())
-    if not 1e-40 < length < 1e40 or np.abs(points[1]).max() > 1e100:
+    if not 1e-40 < length < 1e40 or np.any(np.isfinite(points) & (np.abs(points) > LARGEST)):
         raise CurveError("These points are too large or too small to compute with. Rescale them.")
     dropped = x.size - points.shape[1]
     notes = [f"Left out {dropped:,} of {x.size:,} points with no finite value."] if dropped else []
@@ -214,6 +215,7 @@ def _jump_note(places: list[float], opening: str) -> list[str]:
     return [f"{opening}: it jumps at {where}, taken as midway between the points on either side."]
 
 
+@np.errstate(over="ignore")  # PCHIP divides by slopes, which may be vanishingly small
 def _standard_error(x: Floats, se: Floats) -> PPoly:
     """An interpolant that never dips below the table, through no more points than it needs."""
     step = rounding_step(se) if x.size > _SHORT or np.any(se[1:] == se[:-1]) else np.zeros_like(se)

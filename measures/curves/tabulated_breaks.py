@@ -57,13 +57,15 @@ def fit_between_breaks(
         splines = [fitted[ends] for ends in stretches]
         joins = {}
         for (gap, found), (left, right) in zip(breaks.items(), pairwise(splines), strict=True):
-            join = _join(left, right, x[gap : gap + 2], 8 * sd[gap])
+            join = _join(left, right, x[gap : gap + 2], 6 * found.order * sd[gap])
             if join.smoothness < 1 and found.order > 1:
                 # Either spline may stray in the gap. The nearest points tell what really happens.
                 sides = slice(gap + 1 - found.order, gap + 1), slice(gap + 1, gap + 1 + found.order)
                 left, right = (make_interp_spline(x[s], y[s], found.order - 1) for s in sides)
                 local = _join(left, right, x[gap : gap + 2], found.tolerance)
-                if local.smoothness > 0:
+                apart = left(x[gap : gap + 2]) - right(x[gap : gap + 2])
+                unlike_a_jump = found.order == 4 and np.ptp(apart) > np.abs(apart).min()
+                if local.smoothness > 0 or (local.smoothness < 0 and unlike_a_jump):
                     continue  # a mere knot: one spline across it does better than two that miss
                 join = join if join.smoothness == 0 else local
             joins[gap] = join
@@ -95,7 +97,7 @@ def find_breaks(rough: list[Roughness], noise: Noise) -> dict[int, Break]:
         reach = max(order - 1, 1)
         for i in candidates[np.argsort(near[candidates])].tolist():
             if found.keys().isdisjoint(range(i + order - reach, i + order + reach + 1)):
-                found[i + order] = Break(order, 8 * sd[i] + 10 * near[i])
+                found[i + order] = Break(order, 8 * order * sd[i] + 10 * near[i])
     return dict(sorted(found.items()))
 
 

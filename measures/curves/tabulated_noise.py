@@ -14,6 +14,8 @@ Floats: TypeAlias = NDArray[np.float64]
 ACCURACY = 1e-10
 # R and spreadsheets write 15 digits.
 LAST_DIGITS = 2e-14
+# Squares of anything larger would come close to overflow.
+LARGEST = 1e100
 # With fewer levels than this, round values such as 0, 0.5 and 1 are taken to be meant exactly.
 _FEWEST_LEVELS = 20
 _MEDIAN_TO_SD = 1.4826
@@ -104,7 +106,7 @@ def roughness(x: Floats, y: Floats, highest: int = 6) -> list[Roughness]:
 
 
 def scatter(rough: list[Roughness]) -> float:
-    """The noise in 15 or more values of range 1, or 0 if their roughness fades as a curve's does."""
+    """The noise in 15 or more values of range 1, or 0 if they are as smooth as a curve."""
     high = rough[6].typical
     if high <= 0.55 * rough[3].typical:
         return 0.0

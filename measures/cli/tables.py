@@ -1,0 +1,50 @@
+"""Results as text for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from measures import wording
+from measures.curve_set import CurveSet
+from measures.files.remarks import all_notes
+from measures.measure import Measure
+
+
+def remarks(curve_set: CurveSet) -> list[str]:
+    lo, hi = curve_set.domain
+    count = len(curve_set.estimates)
+    opening = f"{count} estimate{'s' * (count > 1)}, for {curve_set.x_label} from {lo:g} to {hi:g}."
+    return [_printable(line) for line in (opening, *all_notes(curve_set))]
+
+
+def readable(table: pd.DataFrame) -> str:
+    """A block for each measure: the ranked estimates, or the pairs if there is no truth."""
+    blocks = []
+    for text, rows in table.groupby("measure", sort=False):
+        if "rank" in rows:
+            rows = rows.sort_values("rank", kind="stable")
+            columns = {"rank": rows["rank"].map(wording.format_rank), "estimate": rows["estimate"]}
+        else:
+            columns = {"estimate": rows["first"], "against": rows["second"]}
+        columns["value"] = rows["value"].map(wording.format_value)
+        if (notes := rows["note"].fillna("")).any():
+            columns["note"] = notes
+        lines = _aligned([[name, *map(_printable, cells)] for name, cells in columns.items()])
+        blocks.append("\n".join([f"{wording.title(Measure.parse(text))}  [{text}]", *lines, ""]))
+    return "\n".join(blocks)
+
+
+def _aligned(columns: Sequence[Sequence[str]]) -> list[str]:
+    padded = []
+    for cells in columns:
+        pad = str.rjust if cells[0] in ("rank", "value") else str.ljust
+        width = max(map(len, cells))
+        padded.append([pad(cell, width) for cell in cells])
+    return ["  " + "  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+
+
+def _printable(text: str) -> str:
+    """Labels come from files, and must not carry commands to the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)

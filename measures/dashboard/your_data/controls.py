@@ -1,0 +1,170 @@
+"""The page's layout and its fixed controls."""
+
+from htmltools import Tag, TagAttrs, TagChild
+from shiny import module, ui
+
+from measures.aspects import Aggregation, Derivative, Loss
+from measures.dashboard.components import button, card, chips, page_heading
+from measures.dashboard.your_data.state import Kind
+from measures.files.limits import MAX_BYTES
+
+_PASTE_EXAMPLE = "x\ttruth\tspline\n0\t0\t0.08\n0.1\t0.59\t0.61\n0.2\t0.95\t0.92\n…"
+
+
+def distributions(kind: Kind) -> dict[str, str]:
+    return {
+        "uniform": "Uniform over the range",
+        "observed": "As saved" if kind == "saved" else "The x in the file",
+        "family": "A named family…",
+        "sample": "Observed values…",
+    }
+
+
+@module.ui
+def page_ui() -> Tag:
+    return ui.div(
+        page_heading("Your data", "Rank curves from R, Stata, SAS or Python, or fit observations."),
+        _source(),
+        ui.output_ui("failure"),
+        ui.output_ui("welcome"),
+        ui.div(
+            ui.div(_columns(), _models(), _comparison(), class_="stack settings"),
+            ui.div(ui.output_ui("result"), _pairs(), class_="stack results"),
+            class_="workbench",
+        ),
+        class_="page-body stack",
+    )
+
+
+def _when(condition: str, *children: TagChild) -> Tag:
+    return ui.panel_conditional(condition, *children)
+
+
+def _source() -> Tag:
+    label = f"A CSV, text or xlsx file of up to {MAX_BYTES // 10**6} MB, or a saved curve set"
+    paste: TagAttrs = {"aria-expanded": "false", "aria-controls": "data-paste"}
+    return card(
+        None,
+        ui.div(
+            ui.input_file(
+                "file", label, button_label="Choose a file", placeholder="or drop it here"
+            ),
+            ui.tags.button(
+                "Paste a table", paste, type="button", class_="btn", id="data-open-paste"
+            ),
+            button("example", "Try the NHANES example"),
+            class_="source",
+            data_limit=str(MAX_BYTES),
+        ),
+        ui.div(
+            ui.tags.label(
+                "Cells copied from a spreadsheet, or any text table",
+                class_="eyebrow",
+                for_="data-pasted",
+            ),
+            # A plain field with no Shiny binding: its text is sent as a file, on request.
+            ui.tags.textarea(
+                id="data-pasted",
+                rows=6,
+                placeholder=_PASTE_EXAMPLE,
+                class_="form-control",
+                data_shiny_no_bind_input="",
+            ),
+            ui.tags.button("Read this table", type="button", class_="btn primary", id="data-read"),
+            id="data-paste",
+            hidden=True,
+        ),
+        ui.div(
+            ui.tags.progress(max=1, aria_label="Progress"),
+            ui.span(role="status"),
+            class_="working",
+            hidden=True,
+        ),
+    )
+
+
+def _columns() -> Tag:
+    kinds = {"curves": "Curves", "observations": "Observations to fit"}
+    return card(
+        "Columns",
+        chips("kind", "The table holds", kinds),
+        ui.output_ui("columns"),
+        data_for="curves observations",
+    )
+
+
+def _models() -> Tag:
+    families = {"gaussian": "Continuous", "binomial": "Binary", "poisson": "Counts"}
+    return card(
+        "Models",
+        chips("family", "Outcome", families),
+        ui.input_checkbox_group("methods", "Methods", [], inline=True).add_class("chips"),
+        ui.input_text(
+            "more_methods",
+            "More methods, with options",
+            placeholder="natural(df=6); rcs(knots=4)",
+            update_on="blur",
+        ),
+        data_for="observations",
+    )
+
+
+def _comparison() -> Tag:
+    def text(id: str, label: str, placeholder: str) -> Tag:
+        return ui.input_text(id, label, placeholder=placeholder, update_on="blur")
+
+    alignments = {
+        "auto": "Only if the export needs it",
+        "none": "Never",
+        "center": "Centre each under X",
+        "reference": "Zero at a reference x…",
+    }
+    return card(
+        "Comparison",
+        chips(
+            "truth", "Truth", {"file": "In the file, if any", "formula": "Formula", "none": "None"}
+        ),
+        _when("input.truth == 'formula'", text("formula", "Formula in x", "sin(2*pi*x)")),
+        ui.input_select("distribution", "Distribution of X", distributions("curves")),
+        _when(
+            "input.distribution == 'family'",
+            text("family_of_x", "Family", "beta(2,2) or normal(50, 12)"),
+        ),
+        _when(
+            "input.distribution == 'sample'",
+            ui.input_text_area("sample", "Values of X, one to a line", rows=4, update_on="blur"),
+        ),
+        ui.div(
+            chips("scale", "Scale", {"identity": "As given", "log": "Log", "logit": "Logit"}),
+            _when(
+                "input.scale != 'identity'",
+                ui.input_checkbox("truth_on_scale", "The truth is already on this scale"),
+            ),
+            data_for="curves",
+        ),
+        ui.input_select("align", "Align the curves", alignments),
+        _when(
+            "input.align == 'reference'",
+            ui.input_numeric("reference", "Reference x", 0, update_on="blur"),
+        ),
+    )
+
+
+def _pairs() -> Tag:
+    def select(
+        id: str, label: str, aspect: type[Aggregation | Loss | Derivative], first: str
+    ) -> Tag:
+        options = {str(member.value): member.label for member in aspect}
+        return ui.input_select(id, label, options, selected=first)
+
+    return card(
+        "How far the estimates are from each other",
+        ui.div(
+            select("pair_aggregation", "Aggregation", Aggregation, "expectation"),
+            select("pair_loss", "Loss", Loss, "absolute"),
+            select("pair_derivative", "Compare", Derivative, "0"),
+            class_="pair-controls",
+        ),
+        ui.output_ui("matrix"),
+        id="data-pairs",
+    )

@@ -1,0 +1,80 @@
+"""What the page asks of the worker, and what it gets back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from measures.curve_set import CurveSet
+from measures.files.vocabulary import Role
+
+Kind = Literal["curves", "observations", "saved"]
+
+ROLES: dict[Kind, dict[str, str]] = {
+    "curves": {role.value: role.label for role in Role},
+    "observations": {
+        "x": "Predictor x",
+        "y": "Outcome",
+        "covariate": "Covariate",
+        "ignore": Role.IGNORE.label,
+    },
+    "saved": {},
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The page's controls, each field named after its input."""
+
+    kind: Kind = "curves"
+    truth: str = "file"
+    formula: str = ""
+    distribution: str = "uniform"
+    family_of_x: str = ""
+    sample: str = ""
+    scale: str = "identity"
+    truth_on_scale: bool = False
+    align: str = "auto"
+    reference: float | None = 0
+    family: str = "gaussian"
+    methods: tuple[str, ...] = ("linear", "fp2", "natural", "pspline")
+    more_methods: str = ""
+
+
+@dataclass(frozen=True)
+class Request:
+    path: Path
+    name: str
+    is_example: bool = False
+    sheet: str | None = None
+    # None until the file has been seen, since its content suggests them.
+    settings: Settings | None = None
+    # Only the roles that the visitor has chosen.
+    roles: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    sample: str
+    role: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A readable file: its curve set, or else why there is none yet."""
+
+    request: Request
+    settings: Settings
+    columns: tuple[Column, ...] = ()
+    rows: int = 0
+    sheets: tuple[str, ...] = ()
+    curve_set: CurveSet | None = None
+    notes: tuple[str, ...] = ()
+    message: str = ""
+    is_question: bool = False
+    # Columns that would answer the question, and the role that the answer gives.
+    answers: tuple[str, ...] = ()
+    asked_role: str = ""

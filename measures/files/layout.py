@@ -1,0 +1,144 @@
+"""Find a table in the first lines of a text: its separator, its header and its first row."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from measures.errors import FileError
+from measures.files.cells import holds_numbers, is_missing, is_number_like, tidy
+from measures.files.limits import check_size
+from measures.files.vocabulary import is_known
+
+SEPARATORS = ("\t", ";", ",", "|", " ")
+_UNIT = re.compile(r"[(\[].*[)\]]|[-:]+|%|units?|years?|days?|kg|cm|mm|[mgsh]|<\w+>|.+/.+", re.I)
+
+Rows = list[list[str]]
+
+
+class NoTable(FileError):
+    """There are no rows of numbers here."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    names: list[str]  # one for each column; empty where the file gives none
+    start: int  # how many lines come before the data
+    skipped: list[str]  # the text of those that are not the header
+    numbers: list[str]  # a sample of the numbers, as they are spelt
+
+
+def find_layout(lines: list[str], separators: tuple[str, ...] = SEPARATORS) -> Layout:
+    """The layout of the table that begins in these lines."""
+    separator = max(separators, key=lambda mark: _digits_read(_split(lines[:60], mark)))
+    if not _digits_read(_split(lines[:60], separator)) or _is_one_column(lines):
+        separator = ";"  # one column, whose commas and spaces belong to its cells
+    rows = _split(lines, separator)
+    filled = [row for row in rows if any(map(is_number_like, row))]
+    body = filled[len(filled) // 3 :]
+    width = max(map(len, body), default=0)
+    check_size(0, max(map(len, rows), default=0))
+    numeric = [i for i in range(width) if holds_numbers(row[i] for row in body if i < len(row))]
+
+    def count(row: list[str]) -> tuple[int, int]:
+        """How many numbers and how many words stand in the columns of numbers."""
+        cells = [row[i] for i in numeric if i < len(row) and not is_missing(row[i])]
+        numbers = sum(map(is_number_like, cells))
+        return numbers, len(cells) - numbers
+
+    counts = [count(row) for row in rows]
+    start = next((i for i, (numbers, words) in enumerate(counts) if numbers and not words), None)
+    if start is None:
+        raise NoTable(
+            "Found no rows of numbers. A table needs a column for x and one for each curve."
+        )
+    header = _header_row(rows, start, len(numeric))
+    names = [] if header is None else _names(rows, header)
+    if header is not None:
+        # Under the header, a row with any number is data: a bad cell there must be reported.
+        start = next(i for i in range(header + 1, start + 1) if counts[i][0])
+        usual = Counter(map(len, body)).most_common(1)[0][0]
+        if len(names) == usual - 1 and any(row[-1] for row in body if len(row) == usual):
+            first = [row[0] for row in rows[start:] if any(row)]
+            is_plain = separator != "," or lines[start].startswith('"')  # or is it a decimal comma?
+            if is_plain and len(set(first)) == len(first) and not re.search(r"\d\.\d", first[-1]):
+                names.insert(0, "")  # R leaves its column of row names out of the header
+    used = {header, header - 1} if header and names != rows[header] else {header}
+    skipped = [" ".join(filter(None, rows[i])) for i in range(start) if i not in used]
+    numbers = [row[i] for row in rows[start:] for i in numeric if i < len(row)]
+    if names:
+        _check_width(rows, start, len(names), separator)
+    width = max(len(names), *map(len, rows[start:]))
+    names += [""] * (width - len(names))
+    return Layout(separator, names, start, list(filter(None, skipped)), numbers)
+
+
+def _split(lines: list[str], separator: str) -> Rows:
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip().removeprefix("# ") for line in lines]
+    try:
+        # Line by line, so that a stray quotation mark in a title cannot swallow the table.
+        split = (csv.reader([line], delimiter=separator, skipinitialspace=True) for line in lines)
+        return [[tidy(cell) for cell in next(reader)] for reader in split]
+    except csv.Error:
+        return []
+
+
+def _digits_read(rows: Rows) -> int:
+    """How well a separator works: the digits that it leaves in cells that are numbers."""
+    if 2 * sum(len(row) > 1 for row in rows) < sum(any(map(is_number_like, row)) for row in rows):
+        return 0
+    cells = (cell for row in rows if len(row) > 1 for cell in row[:50] if is_number_like(cell))
+    return sum(map(str.isdigit, "".join(cells)))
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """Whether lines such as 1,5 are single numbers, as some line with no comma would show."""
+    first, *rest = [line.strip() for line in lines if line.strip()]
+    plain = all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in rest)
+    return plain and "," not in first and (bool(rest) or is_number_like(first))
+
+
+def _header_row(rows: Rows, start: int, numeric_columns: int) -> int | None:
+    """Of the lines just above the data, the one that names the columns."""
+    block: list[int] = []
+    for index in range(start - 1, -1, -1):
+        if any(rows[index]):
+            block.append(index)
+        elif block:
+            break
+
+    def merit(index: int) -> tuple[int, int, int]:
+        cells = [cell for cell in rows[index] if cell]
+        words = [cell for cell in cells if not (is_number_like(cell) or _UNIT.fullmatch(cell))]
+        return sum(map(is_known, cells)), len(words), len(cells)
+
+    wide = [index for index in block[:4] if 2 * merit(index)[2] > numeric_columns]
+    return max(wide, key=merit, default=None)
+
+
+def _names(rows: Rows, header: int) -> list[str]:
+    names = [name.lstrip("# ") if i == 0 else name for i, name in enumerate(rows[header])]
+    given = list(filter(None, names))
+    if header == 0 or len(set(given)) == len(given) or sum(map(bool, rows[header - 1])) < 2:
+        return names
+    # Repeated names are told apart by the line above, where a name spans the blanks to its right.
+    group = ""
+    for index, above in enumerate((rows[header - 1] + [""] * len(names))[: len(names)]):
+        group = above or group
+        if given.count(names[index]) > 1:
+            names[index] = f"{group} {names[index]}".strip()
+    return names
+
+
+def _check_width(rows: Rows, start: int, width: int, separator: str) -> None:
+    for line, row in enumerate(rows[start:], start + 1):
+        if any(row[width:]) and any(map(is_number_like, row)):
+            remedy = "Decimal commas need semicolons or tabs between the cells."
+            raise FileError(
+                f"Line {line} has {len(row)} cells, but the header names {width} columns. "
+                + (remedy if separator == "," else "Give each column one name.")
+            )

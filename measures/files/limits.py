@@ -1,0 +1,55 @@
+"""The largest input that is read. Anything past these is refused before the work starts."""
+
+from pathlib import Path
+from typing import TypeAlias
+
+from measures.errors import FileError
+
+MAX_BYTES = 100_000_000
+MAX_UNPACKED_BYTES = 100_000_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 50_000_000
+MAX_CURVES = 1_000
+
+Source: TypeAlias = str | Path | bytes
+
+TOO_LARGE = (
+    f"A file may be up to {MAX_BYTES // 10**6} MB, and this one is larger. "
+    "Keep only the columns you need, or use a coarser grid."
+)
+
+
+def read_bytes(source: Source) -> bytes:
+    """The content of a file, given by its path or as bytes, if it is within the limit."""
+    if not isinstance(source, bytes):
+        path = Path(source)
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise FileError(TOO_LARGE)
+            with path.open("rb") as file:
+                source = file.read(MAX_BYTES + 1)  # a pipe states no size
+        except OSError as error:
+            raise FileError(f"Cannot open {path.name}: {error.strerror}.") from None
+    if len(source) > MAX_BYTES:
+        raise FileError(TOO_LARGE)
+    return source
+
+
+def check_size(rows: int, columns: int) -> None:
+    """Refuse a table with too many rows, columns or cells."""
+    for count, limit, things in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise FileError(
+                f"A table may have up to {limit:,} {things}, and this one has more. "
+                "Split it, or use a coarser grid."
+            )
+
+
+def is_json(data: bytes) -> bool:
+    """Whether a file is JSON, such as a saved curve set, rather than a table."""
+    return data[:1000].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[{"))

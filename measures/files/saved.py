@@ -1,0 +1,113 @@
+"""A curve set as one versioned JSON file."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
+
+from measures.curve_set import CurveSet
+from measures.curves.curve import Curve
+from measures.engine.distributions import describe_distribution, parse_distribution
+from measures.errors import FileError, MeasuresError
+from measures.files.limits import MAX_CURVES, MAX_ROWS, Source, read_bytes
+
+FORMAT = "curve-measures curve set"
+VERSION = 1
+
+
+class _Saved(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+    format: str = FORMAT
+    version: Literal[1] = 1
+    title: str = ""
+    x_label: str = "x"
+    y_label: str = "y"
+    notes: list[str] = []
+    descriptions: dict[str, str] = {}
+    distribution: str | None = None
+    observed_x: Annotated[list[FiniteFloat], Field(min_length=1, max_length=MAX_ROWS)] | None = None
+    truth: dict[str, Any] | None = None
+    estimates: dict[str, dict[str, Any]] = Field(min_length=1, max_length=MAX_CURVES)
+
+
+def curve_set_to_json(curve_set: CurveSet) -> str:
+    """Everything in a curve set, as JSON text."""
+    distribution = curve_set.distribution
+    family = None if distribution is None else describe_distribution(distribution)
+    is_observed = distribution is not None and family is None
+    if is_observed and np.ndim(distribution) == 0:
+        raise FileError(
+            "Only a named family, such as beta(2,2), or observed x can be saved as the "
+            "distribution of X. Replace it with one of those, or with None."
+        )
+    saved = {
+        "format": FORMAT,
+        "version": VERSION,
+        "title": curve_set.title,
+        "x_label": curve_set.x_label,
+        "y_label": curve_set.y_label,
+        "notes": list(curve_set.notes),
+        "descriptions": dict(curve_set.descriptions),
+        "distribution": family,
+        "observed_x": np.asarray(distribution, dtype=float).tolist() if is_observed else None,
+        "truth": curve_set.truth.to_dict() if curve_set.truth else None,
+        "estimates": {name: curve.to_dict() for name, curve in curve_set.estimates.items()},
+    }
+    return json.dumps(saved, allow_nan=False) + "\n"
+
+
+def save_curve_set(curve_set: CurveSet, path: str | Path) -> None:
+    """Write a curve set to a JSON file, which `open_curve_set` reads."""
+    write_text(curve_set_to_json(curve_set), path)
+
+
+def write_text(text: str, path: str | Path) -> None:
+    try:
+        Path(path).write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise FileError(f"Cannot write {Path(path).name}: {error.strerror}.") from None
+
+
+def open_curve_set(source: Source) -> CurveSet:
+    """The curve set in a saved file, given by its path or its content."""
+    data = read_bytes(source)
+    try:
+        content = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"This is not a saved curve set: it is not valid JSON ({error}).") from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise FileError("This JSON file is not a saved curve set. Give curves as CSV or xlsx.")
+    if content.get("version") != VERSION:
+        raise FileError(
+            f"This curve set has format version {str(content.get('version'))[:20]}, and this "
+            f"release reads version {VERSION}. Update curve-measures."
+        )
+    try:
+        saved = _Saved.model_validate(content)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = " > ".join(map(str, fault["loc"]))[:200]
+        raise FileError(f"The saved curve set is damaged at {place}: {fault['msg']}.") from None
+    observed = None if saved.observed_x is None else np.array(saved.observed_x)
+    return CurveSet(
+        None if saved.truth is None else _curve("the truth", saved.truth),
+        {name: _curve(f"'{name[:60]}'", curve) for name, curve in saved.estimates.items()},
+        observed if saved.distribution is None else parse_distribution(saved.distribution),
+        title=saved.title,
+        notes=tuple(saved.notes),
+        x_label=saved.x_label,
+        y_label=saved.y_label,
+        descriptions=saved.descriptions,
+    )
+
+
+def _curve(name: str, saved: dict[str, Any]) -> Curve:
+    try:
+        return Curve.from_dict(saved)
+    except MeasuresError as error:
+        raise FileError(f"The saved curve set is damaged at {name}. {error}") from None

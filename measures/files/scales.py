@@ -1,0 +1,98 @@
+"""The scales on which curves can be compared, and standard errors on the right one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from measures.curves.tabulated_noise import Floats
+from measures.errors import FileError
+
+
+@dataclass(frozen=True)
+class Scale:
+    name: str
+    apply: Callable[[Floats], Floats]
+    slope: Callable[[Floats], Floats]
+    formula: str  # with {0} for the argument
+    lowest: float = -np.inf
+    highest: float = np.inf
+
+    def admits(self, values: Floats) -> bool:
+        values = values[np.isfinite(values)]
+        return bool(np.all((self.lowest < values) & (values < self.highest)))
+
+    def check(self, values: Floats, name: str) -> None:
+        if not self.admits(values):
+            rule = "above 0" if self.highest == np.inf else "strictly between 0 and 1"
+            raise FileError(
+                f"The {self.name} scale needs values {rule}, but '{name}' runs from "
+                f"{np.nanmin(values):.4g} to {np.nanmax(values):.4g}. Choose another scale."
+            )
+
+
+IDENTITY = Scale("identity", lambda y: y, np.ones_like, "{0}")
+LOG = Scale("log", np.log, lambda y: 1 / y, "log({0})", 0)
+LOGIT = Scale(
+    "logit",
+    lambda p: np.log(p / (1 - p)),
+    lambda p: 1 / (p * (1 - p)),
+    "log(({0}) / (1 - ({0})))",
+    0,
+    1,
+)
+SCALES = {scale.name: scale for scale in (IDENTITY, LOG, LOGIT)}
+
+
+def scale_of_limits(y: Floats, lower: Floats, upper: Floats) -> Scale:
+    """The scale on which confidence limits were computed: the one that makes them symmetric."""
+
+    def lopsidedness(scale: Scale) -> float:
+        if not all(map(scale.admits, (y, lower, upper))):
+            return np.inf
+        middle, low, high = map(scale.apply, (y, lower, upper))
+        return float(np.nansum(np.abs(high + low - 2 * middle)) / (np.nansum(high - low) or 1))
+
+    best = min(SCALES.values(), key=lopsidedness)
+    return best if lopsidedness(best) < lopsidedness(IDENTITY) / 3 - 1e-9 else IDENTITY
+
+
+def standard_errors(
+    y: Floats, se: Floats | None, limits: tuple[Floats, Floats] | None, level: float
+) -> tuple[Floats | None, str | None]:
+    """Standard errors on the scale of y, and how they were found if not simply read."""
+    if limits is None or not np.isfinite(limits[1] - limits[0]).any():
+        return se, None
+    lower, upper = limits
+    if np.any(lower > upper):
+        raise FileError("A lower limit lies above its upper limit. Are the two columns swapped?")
+    link = scale_of_limits(y, lower, upper)
+    half_width = (link.apply(upper) - link.apply(lower)) / 2
+    from_limits = half_width / link.slope(y) / NormalDist().inv_cdf((1 + level) / 2)
+    source = f"Standard errors come from the limits, taken as {100 * level:g}%"
+    if link is not IDENTITY:
+        source += f" and symmetric on the {link.name} scale"
+    if se is None or not np.isfinite(se).any():
+        return from_limits, f"{source}."
+    as_given, on_link = _misfit(half_width, se * link.slope(y)), _misfit(half_width, se)
+    if on_link < min(as_given, 0.1):
+        return se / link.slope(y), (
+            f"The standard errors were on the {link.name} scale, unlike the estimates, "
+            "and have been converted."
+        )
+    if as_given < 0.1:
+        return se, None
+    return from_limits, f"{source}: the file's own do not agree with them."
+
+
+def _misfit(half_width: Floats, se: Floats) -> float:
+    """How far the limits are from lying a fixed, usual number of these errors away."""
+    known = (half_width > 0) & (se > 0) & np.isfinite(se) & np.isfinite(half_width)
+    if not known.any():
+        return 0.0
+    ratios = half_width[known] / se[known]
+    usual = np.median(ratios)
+    return float(np.median(np.abs(ratios / usual - 1))) if 0.9 < usual < 4.5 else np.inf

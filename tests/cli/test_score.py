@@ -1,0 +1,124 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from measures.cli import main
+
+USER_FILES = Path(__file__).parents[1] / "user_files"
+X = np.linspace(0, 1, 11)
+LINES = pd.DataFrame({"x": X, "=A1": X + 0.5, "$x_1$": 1.5 * X}).to_csv(index=False)
+AREA = ("--measure", "integral:absolute:0")
+
+
+def score(*arguments, file="-", content=LINES):
+    return CliRunner().invoke(main, ["score", str(file), *map(str, arguments)], input=content)
+
+
+def table(*arguments, **source):
+    result = score(*arguments, "--format", "csv", **source)
+    assert result.exit_code == 0, result.output
+    return pd.read_csv(io.StringIO(result.stdout))
+
+
+def test_csv_is_the_evaluate_table():
+    found = table(
+        "--truth", "x", "--measure", "expectation:squared:0", "--distribution", "beta(2,2)"
+    )
+    assert " ".join(found) == "estimate measure aggregation loss derivative scope value rank note"
+    assert found.estimate.tolist() == ["'=A1", "$x_1$"]
+    assert found.value.tolist() == pytest.approx([0.25, 0.25 * 0.3])
+    assert found["rank"].tolist() == [2, 1]
+
+
+def test_text_lists_the_best_first():
+    rows = [line.split() for line in score("--truth", "x", *AREA).stdout.splitlines()[2:]]
+    assert [(r[0], r[1], float(r[2])) for r in rows] == [("1", "$x_1$", 0.25), ("2", "=A1", 0.5)]
+
+
+def test_latex():
+    assert r"\$x\_1\$ &" in score("--truth", "x", *AREA, "--format", "latex").stdout
+
+
+def test_all_measures_by_default_but_never_a_silent_uniform():
+    assert table("--truth", "x", "--distribution", "uniform").measure.nunique() == 228
+    assert "expectation" not in set(table("--truth", "x").aggregation)
+    assert "need --distribution" in score("--truth", "x").stderr
+    assert score("--truth", "x", "--measure", "expectation:absolute:0").exit_code == 1
+
+
+def test_a_sample_as_the_distribution(tmp_path):
+    (tmp_path / "x.txt").write_text("0.2\n0.2\n0.8\n")
+    found = table(
+        "--truth", "x", "--measure", "expectation:absolute:0", "--sample", tmp_path / "x.txt"
+    )
+    assert found.value.tolist() == pytest.approx([0.5, 0.2])
+
+
+def test_options_override_the_roles():
+    found = table(
+        "--truth", "gam", "--estimate", "ns5", *AREA, file=USER_FILES / "wide_rounded3.csv"
+    )
+    file = pd.read_csv(USER_FILES / "wide_rounded3.csv")
+    assert found.estimate.tolist() == ["ns5"]
+    assert found.value.item() == pytest.approx(
+        np.trapezoid(abs(file.ns5 - file.gam), file.x), rel=1e-2
+    )
+
+
+def test_without_a_truth_the_estimates_are_compared():
+    assert table(*AREA).query("first != second").value.tolist()[0] == pytest.approx(0.25)
+    assert "against" in score().stdout
+
+
+def test_a_saved_set_scores_the_same(tmp_path):
+    first = table("--truth", "x^2", *AREA, "--save", tmp_path / "set.json")
+    assert table(*AREA, file=tmp_path / "set.json").equals(first)
+    assert table("--truth", "x", *AREA, file=tmp_path / "set.json").value.tolist() == pytest.approx(
+        [0.5, 0.25]
+    )
+
+
+def test_observations_are_fitted():
+    path = USER_FILES / "broom_augment_observed.csv"
+    file = pd.read_csv(path)
+    fits = [np.polyval(np.polyfit(file.age, file.y, degree), file.age) for degree in (1, 2)]
+    methods = ("--fit", "linear", "--fit", "polynomial(degree=2)")
+    found = table(*methods, file=path).query("first != second")
+    assert found.value.iloc[0] == pytest.approx(np.abs(fits[0] - fits[1]).mean())
+    found = table(*methods, "--truth", "25", "--measure", "expectation:squared:0", file=path)
+    assert found.value.tolist() == pytest.approx([np.mean((fit - 25) ** 2) for fit in fits])
+    assert table(*methods, "--measure", "precision:absolute:0", file=path).value.max() > 0
+
+
+def test_the_figure(tmp_path):
+    table("--truth", "x", *AREA, "--figure", tmp_path / "ranks.png")
+    assert (tmp_path / "ranks.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("rms_all_predictors.csv", [], "Which one is x? Answer with --x."),
+        ("statsmodels_no_x.csv", [], "no x column"),
+        ("mgcv_predict.csv", [], "Give --truth"),
+        ("absent.csv", [], "Cannot open absent.csv"),
+        ("wide_rounded3.csv", ["--measure", "area"], "area"),
+        ("wide_rounded3.csv", ["--figure", "a.png"], "--measure"),
+        ("wide_rounded3.csv", ["--y", "gam"], "go with --fit"),
+        ("wide_rounded3.csv", ["--save", "no/such/folder.json"], "Cannot write"),
+    ],
+)
+def test_errors_go_to_stderr(name, arguments, message):
+    result = score(*arguments, file=USER_FILES / name)
+    assert (result.exit_code > 0, result.stdout) == (True, "")
+    assert message in result.stderr
+
+
+def test_the_input_is_never_overwritten(tmp_path):
+    (path := tmp_path / "fits.csv").write_text(LINES)
+    assert "overwrite the input" in score("--save", path, file=path).stderr
+    assert path.read_text() == LINES

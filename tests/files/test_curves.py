@@ -1,0 +1,246 @@
+"""Each sample export against the function that it was simulated from, and its own numbers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import integrate, special, stats
+
+from measures.errors import FileError, FormulaError, MeasuresError
+from measures.files.curves import read_curves
+from measures.files.question import Question
+from measures.files.remarks import all_notes
+from measures.measure import Measure
+
+WAVE = "sin(2*pi*x)"
+AGE = "5 + 6*log(age) - 0.001*age^2"
+LOGIT = "-1 - 2*log(age/50) + 0.0008*(age^2 - 2500)"
+Z = stats.norm.ppf(0.975)
+X = np.linspace(0, 1, 21)
+
+
+def notes(curve_set):
+    return " ".join(all_notes(curve_set))
+
+
+def only(curve_set):
+    (curve,) = curve_set.estimates.values()
+    return curve
+
+
+@pytest.mark.parametrize(
+    ("name", "x", "y", "se"),
+    [
+        ("mgcv_predict.csv", "x", "fit", "`se.fit`"),
+        ("broom_augment_observed.csv", "age", ".fitted", "`.se.fit`"),
+        ("stata_margins.csv", "_at1", "_margin", "_se_margin"),
+        ("step_quartiles.csv", "age", "fit", f"(upr - lwr) / {2 * Z}"),
+        ("rms_odds_ratio.csv", "age", "yhat", f"yhat * log(upper / lower) / {2 * Z}"),
+        (
+            "ggeffects_probability.csv",
+            "x",
+            "predicted",
+            "`std.error` * predicted * (1 - predicted)",
+        ),
+    ],
+)
+def test_one_curve_with_its_standard_error(user_files, name, x, y, se):
+    file = pd.read_csv(user_files / name)
+    curve = only(read_curves(user_files / name))
+    assert curve.domain == (file[x].min(), file[x].max())
+    assert curve(file[x]) == pytest.approx(file[y].to_numpy(), rel=1e-7)
+    assert curve.se(file[x]) == pytest.approx(file.eval(se).to_numpy(), rel=1e-9)
+
+
+def test_a_score_agrees_with_simpsons_rule_on_the_table(user_files):
+    file = pd.read_csv(user_files / "mgcv_predict.csv")
+    expected = integrate.simpson((file.fit - np.sin(2 * np.pi * file.x)) ** 2, x=file.x)
+    table = read_curves(user_files / "mgcv_predict.csv", truth=WAVE).evaluate(
+        ["integral:squared:0"]
+    )
+    assert table.value.item() == pytest.approx(expected, rel=1e-4)
+
+
+def test_bare_numbers_are_x_a_curve_and_its_limits(user_files):
+    x, y, lower, upper = np.loadtxt(user_files / "pygam_savetxt.txt").T
+    curves = read_curves(user_files / "pygam_savetxt.txt", truth=AGE.replace("age", "x"), align=50)
+    assert only(curves)(x) - only(curves)(20.0) == pytest.approx(y - y[0], abs=1e-8)
+    assert only(curves).se(x) == pytest.approx((upper - lower) / 2 / Z)
+    assert [curves.truth(50.0), only(curves)(50.0)] == pytest.approx([0, 0], abs=1e-12)
+
+
+def test_a_file_without_x_is_refused(user_files):
+    with pytest.raises(Question, match="no x column"):
+        read_curves(user_files / "statsmodels_no_x.csv")
+
+
+@pytest.mark.parametrize("name", ["gratia_new_two_smooths.csv", "rms_all_predictors.csv"])
+def test_stacked_predictors_raise_a_question(user_files, name):
+    with pytest.raises(Question, match="different predictors, 'age' and 'x'") as asked:
+        read_curves(user_files / name)
+    assert (asked.value.option, asked.value.choices) == ("x", ("age", "x"))
+
+
+@pytest.mark.parametrize(("x", "truth"), [("age", AGE), ("x", WAVE)])
+def test_one_of_the_stacked_predictors(user_files, x, truth):
+    rows = pd.read_csv(user_files / "rms_all_predictors.csv").query("`.predictor.` == @x")
+    curve = only(read_curves(user_files / "rms_all_predictors.csv", x=x, truth=truth))
+    assert curve.domain == pytest.approx((rows[x].min(), rows[x].max()))
+    assert curve(rows[x]) == pytest.approx(rows.yhat.to_numpy())
+
+
+@pytest.mark.parametrize("distribution", [None, "normal(50,10)"])
+def test_gratia_is_centred_by_default(user_files, distribution):
+    file = user_files / "gratia_new_two_smooths.csv"
+    curves = read_curves(file, x="age", truth=AGE, distribution=distribution)
+    age = np.linspace(20, 80, 6001)
+    weights = stats.norm.pdf(age, 50, 10 if distribution else 1e9)
+    for curve in (curves.truth, only(curves)):
+        assert np.average(curve(age), weights=weights) == pytest.approx(0, abs=1e-3)
+    rows = pd.read_csv(file).dropna(subset="age")
+    assert np.ptp(only(curves)(rows.age) - rows[".estimate"]) < 1e-8
+    assert "centred" in notes(curves)
+    assert read_curves(file, x="age", truth=AGE, align="none").truth(50.0) > 25
+
+
+def test_odds_ratios_on_the_log_scale_are_aligned_at_their_reference(user_files):
+    file = pd.read_csv(user_files / "rms_odds_ratio.csv")
+    curves = read_curves(user_files / "rms_odds_ratio.csv", truth=f"exp({LOGIT})", scale="log")
+    assert only(curves)(file.age) == pytest.approx(np.log(file.yhat).to_numpy(), abs=1e-9)
+    assert curves.truth(80.0) == pytest.approx(-2 * np.log(1.6) + 0.0008 * 3900)
+    assert "age = 50" in notes(curves)
+    assert np.isnan(curves.evaluate([Measure("precision")]).value.item())
+
+
+def test_ratios_are_not_aligned_by_subtraction(user_files):
+    with pytest.raises(Question, match="Choose the log scale"):
+        read_curves(user_files / "rms_odds_ratio.csv", align="center")
+
+
+def test_probabilities_on_the_logit_scale(user_files):
+    path, logit = user_files / "ggeffects_probability.csv", LOGIT.replace("age", "x")
+    file = pd.read_csv(path)
+    curves = read_curves(path, truth=f"1/(1 + exp(-({logit})))", scale="logit")
+    assert only(curves)(file.x) == pytest.approx(special.logit(file.predicted).to_numpy())
+    assert only(curves).se(file.x) == pytest.approx(file["std.error"].to_numpy())
+    direct = read_curves(path, truth=logit, scale="logit", truth_on_scale=True)
+    assert [curves.truth(50.0), direct.truth(50.0)] == pytest.approx([-1, -1])
+
+
+def test_curves_are_scored_where_they_overlap(user_files):
+    curves = read_curves(user_files / "ggplot_build_ranges.csv", truth=WAVE)
+    assert list(curves.estimates) == ["group 1", "group 2", "group 3"]
+    assert curves.domain == pytest.approx((0.251, 0.696), abs=5e-4)
+    assert "the range that all curves share" in notes(curves)
+
+
+def test_missing_ends_are_not_extrapolated(user_files):
+    file = pd.read_csv(user_files / "wide_na_boundary.csv").dropna()
+    curves = read_curves(user_files / "wide_na_boundary.csv")
+    assert curves.domain == (0.04, 0.96)
+    for method in ("loess", "bs15"):
+        assert curves.estimates[f"{method}_fit"].se(file.x) == pytest.approx(file[f"{method}_se"])
+
+
+def test_a_long_table_of_repetitions(user_files):
+    curves = read_curves(user_files / "simulation_long.csv", truth=WAVE)
+    assert len(curves.estimates) == 2 * 3 * 5 - 2
+    assert "Left out 'n100 · gam · rep 3'" in notes(curves)
+
+
+def test_three_decimals_still_give_the_second_derivative(user_files):
+    curves = read_curves(user_files / "wide_rounded3.csv")
+    x = np.linspace(0.02, 0.98, 2000)
+    assert list(curves.estimates) == ["gam", "ns5", "cubic"]
+    assert curves.truth(x, 2) == pytest.approx(-4 * np.pi**2 * np.sin(2 * np.pi * x), abs=1)
+    for curve in (curves.truth, curves.estimates["cubic"]):
+        assert np.count_nonzero(np.diff(np.sign(curve(x, 2)))) == 1
+    assert "Smoothed within the rounding" in notes(curves)
+
+
+def test_steps_have_no_slope(user_files):
+    curve = only(read_curves(user_files / "step_quartiles.csv"))
+    assert curve.breaks.tolist() == [20, 36.25, 47.25, 60.25, 80]
+    assert not curve(np.linspace(20, 80, 999), 1).any()
+
+
+def test_traced_curves_have_their_own_x(user_files):
+    curves = read_curves(user_files / "wpd_datasets.csv")
+    x = np.linspace(*curves.domain, 500)
+    assert list(curves.estimates) == ["Spline", "Cubic"]
+    assert curves.truth(x) == pytest.approx(np.sin(2 * np.pi * x), abs=0.01)
+    assert np.count_nonzero(np.diff(np.sign(curves.truth(x, 2)))) == 1
+
+
+def test_a_workbook_with_a_title_and_a_footnote(user_files):
+    curves = read_curves(user_files / "title_row.xlsx")
+    age = np.linspace(20, 80, 77)
+    assert curves.truth(age) == pytest.approx(5 + 6 * np.log(age) - 0.001 * age**2)
+    has_se = {name: curve.has_se() for name, curve in curves.estimates.items()}
+    assert has_se == {"FP2 estimate": True, "Linear estimate": False}
+    assert read_curves(user_files / "title_row.xlsx", truth=AGE).truth(age) == pytest.approx(
+        curves.truth(age)
+    )
+
+
+def test_a_grid_is_not_a_sample(user_files):
+    with pytest.raises(Question, match="a grid, not a sample"):
+        read_curves(user_files / "mgcv_predict.csv", distribution="observed")
+    file = pd.read_csv(user_files / "broom_augment_observed.csv")
+    curves = read_curves(
+        user_files / "broom_augment_observed.csv", truth=AGE, distribution="observed"
+    )
+    expected = (file[".fitted"] - (5 + 6 * np.log(file.age) - 0.001 * file.age**2)).abs().mean()
+    assert curves.evaluate(["expectation:absolute:0"]).value.item() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("truth", "estimates", "at_one"),
+    [(None, "ab", 1), ("A", "b", 2), ("none", "ab", None), ("x", "ab", 1), ("4*x", "ab", 4)],
+)
+@pytest.mark.parametrize("shape", ["wide", "long"])
+def test_ways_to_give_the_truth(truth, estimates, at_one, shape):
+    table = pd.DataFrame({"x": X, "truth": X**2, "a": 2 * X, "b": 3 * X})
+    curves = read_curves(table.melt("x") if shape == "long" else table, truth=truth)
+    assert list(curves.estimates) == list(estimates)
+    assert (curves.truth and curves.truth(1.0)) == pytest.approx(at_one)
+
+
+def test_a_standard_error_on_the_response_scale_is_kept():
+    eta, se = 4 * X - 2, 0.2 + 0.3 * X
+    p, lower, upper = (special.expit(eta + k * Z * se) for k in (0, -1, 1))
+    table = pd.DataFrame(
+        {"x": X, "prob": p, "SE": se * p * (1 - p), "lower": lower, "upper": upper}
+    )
+    assert only(read_curves(table)).se(X) == pytest.approx(table.SE.to_numpy())
+
+
+def test_rounding_is_remembered_on_the_log_scale():
+    x = np.linspace(0, 1, 500)
+    curve = only(read_curves(pd.DataFrame({"x": x, "fit": np.exp(2 * x).round(2)}), scale="log"))
+    assert not curve(x, 2).any()
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "error", "message"),
+    [
+        ({"x": [*X, *X], "fit": [*X, *X**3]}, {}, Question, "several values at the same x"),
+        ({"x": range(99), "y": stats.norm.rvs(size=99, random_state=0)}, {}, Question, "scatters"),
+        ({"x": X, "fit": X - 0.5}, {"scale": "log"}, FileError, "needs values above 0"),
+        ({"x": X, "fit": X + 1}, {"scale": "log", "truth": "x - 0.5"}, FileError, "the truth"),
+        ({"x": X, "fit": X, "lwr": X + 1, "upr": X}, {}, FileError, "swapped"),
+        ({"x": X, "fit": X}, {"truth": "trueth"}, FormulaError, "neither a column"),
+        ({"x": X, "fit": X}, {"truth": "x+" * 600 + "x"}, FormulaError, "1,?000"),
+        ({"x": X, "fit": X}, {"estimate": "fti"}, FileError, "no column 'fti'"),
+        ({"x": X, "fit": X}, {"align": 7}, MeasuresError, "7"),
+        ({"x": range(4), "fit": 1, "method": [*"aabb"]}, {}, FileError, "share no range"),
+        (
+            {"x": [0, 1] * 1001, "fit": 1, "rep": np.arange(2002) // 2},
+            {},
+            FileError,
+            "1,000 curves",
+        ),
+    ],
+)
+def test_refusals(columns, options, error, message):
+    with pytest.raises(error, match=message):
+        read_curves(pd.DataFrame(columns), **options)

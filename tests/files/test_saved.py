@@ -1,0 +1,76 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from measures.curve_set import CurveSet
+from measures.curves.curve import Curve
+from measures.errors import FileError
+from measures.examples import example
+from measures.files.curves import read_curves
+from measures.files.saved import curve_set_to_json, open_curve_set, save_curve_set
+from measures.fitting.nhanes import nhanes_example
+
+VERSION_1 = Path(__file__).with_name("curve_set_v1.json")
+
+
+def reopened(curve_set):
+    return open_curve_set(curve_set_to_json(curve_set).encode())
+
+
+def test_the_first_format_still_opens():
+    curves = open_curve_set(VERSION_1)
+    table = curves.evaluate(["expectation:difference:0", "precision:difference:0"])
+    # Under Beta(2,2), E[X - X²] = 1/2 - 3/10. With a constant error, precision gives the integral.
+    assert table.query("estimate == '<b>line'").value.tolist() == pytest.approx([0.2, 1 / 6])
+    assert (curves.title, curves.x_label, curves.notes) == ("Größe", "dose", ("A note.",))
+
+
+def test_every_score_survives(user_files, tmp_path):
+    from_file = read_curves(user_files / "wide_na_boundary.csv", distribution=stats.norm(0.4, 0.2))
+    for curves in (example(2), from_file):
+        save_curve_set(curves, tmp_path / "set.json")
+        opened = open_curve_set(tmp_path / "set.json")
+        np.testing.assert_allclose(opened.score().values, curves.score().values, rtol=1e-12)
+        assert (opened.notes, opened.descriptions) == (curves.notes, curves.descriptions)
+
+
+def test_fits_keep_their_errors_and_observed_x():
+    curves, age = nhanes_example(), np.linspace(20, 80, 13)
+    opened = reopened(curves)
+    assert opened.truth is None
+    assert np.array_equal(opened.distribution, curves.distribution)
+    for name, curve in curves.estimates.items():
+        assert opened.estimates[name].se(age, 1) == pytest.approx(curve.se(age, 1))
+
+
+def test_a_distribution_is_kept_or_refused_but_never_changed():
+    line = Curve.from_formula("x", (20, 80))
+    stretched = stats.beta(2, 5, loc=20, scale=60)
+    opened = reopened(CurveSet(line, {"a": line}, stretched))
+    assert opened.distribution.cdf([30, 60]) == pytest.approx(stretched.cdf([30, 60]))
+    with pytest.raises(FileError, match="Only a named family"):
+        curve_set_to_json(CurveSet(line, {"a": line}, stats.laplace(50, 9)))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"version": 2}, "version 2.*Update"),
+        ({"format": "other"}, "not a saved curve set"),
+        ({"estimates": {}}, "damaged at estimates"),
+        ({"truth": {"shape": 1}}, "damaged at the truth"),
+        ({"observed_x": ["a"]}, "damaged at observed_x"),
+    ],
+)
+def test_damage_is_named(changes, message):
+    with pytest.raises(FileError, match=message):
+        open_curve_set(json.dumps(json.loads(VERSION_1.read_bytes()) | changes).encode())
+
+
+@pytest.mark.parametrize("content", [VERSION_1.read_bytes()[:200], b"[" * 100_000], ids=len)
+def test_broken_json(content):
+    with pytest.raises(FileError, match="not valid JSON"):
+        open_curve_set(content)

@@ -1,0 +1,173 @@
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from measures.errors import FileError
+from measures.files import limits
+from measures.files.question import Question
+from measures.files.table import read_table
+
+CLEAN = "x,fit,se\n0,-1.5,0.25\n0.5,2,0.125\n1,1234.5,0.5\n"
+VALUES = {"x": [0, 0.5, 1], "fit": [-1.5, 2, 1234.5], "se": [0.25, 0.125, 0.5]}
+SEMICOLONS = CLEAN.replace(",", ";")
+
+
+def read(text):
+    return read_table(text.encode())
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+ROWS = [list(VALUES), *zip(*VALUES.values(), strict=True)]
+AS_SAVED = {
+    "byte-order mark": "\ufeff" + CLEAN,
+    "Windows": CLEAN.replace("\n", "\r\n"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "numpy header": "# " + CLEAN.replace(",", " "),
+    "padded": CLEAN.replace(",", " , "),
+    "semicolons": SEMICOLONS,
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "decimal commas and thousands": SEMICOLONS.replace(".", ",").replace("1234", "1.234"),
+    "quoted decimal commas": '"'
+    + SEMICOLONS.replace(".", ",").replace(";", '","').replace("\n", '"\n"')[:-1],
+    "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "minus sign": CLEAN.replace("-", "−"),
+    "separator line": "sep=;\n" + SEMICOLONS,
+    "title": 'Table 2, "fits\n\n' + CLEAN,
+    "details above": "Model:,GAM\nRows:,3\n" + CLEAN,
+    "units": CLEAN.replace("se\n", "se\n(years),(kg),(kg)\n"),
+    "group names": "Input,Output,\n" + CLEAN,
+    "footnote": CLEAN + "\nSE = standard error\n",
+    "total": CLEAN + "Total,1235,0.875\n",
+    "blank rows": CLEAN.replace("\n0.5", "\n,,\n   \n0.5") + ",,\n",
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "header repeated": CLEAN.replace("\n0.5", "\nx,fit,se\n0.5"),
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "Markdown": "|x|fit|se|\n|--|:-:|--|\n|0|-1.5|0.25|\n|0.5|2|0.125|\n|1|1234.5|0.5|\n",
+    "write.table": '"x" "fit" "se"\n"1" 0 -1.5 0.25\n"2" 0.5 2 0.125\n"3" 1 1234.5 0.5\n',
+}
+
+
+@pytest.mark.parametrize("text", AS_SAVED.values(), ids=AS_SAVED)
+def test_a_table_reads_the_same_however_it_was_saved(text):
+    table = read(text)
+    named = [name for name in table.columns if name not in table.unnamed]
+    assert {name: table.numbers(name).tolist() for name in named} == VALUES
+
+
+def test_every_digit_is_kept():
+    values = np.random.default_rng(0).normal(size=(500, 2))
+    text = "\n".join(f"{a!r};{b!r}" for a, b in values.tolist())
+    for spelling in (text, text.replace(".", ","), text.replace("-", "−")):
+        assert np.array_equal(read(spelling).frame.to_numpy(), values)
+
+
+@pytest.mark.parametrize("missing", ["", "NA", "NaN", ".", "n/a", "#N/A", "#DIV/0!", "-", "null"])
+def test_missing_values(missing):
+    assert np.isnan(read(CLEAN.replace("-1.5", missing)).numbers("fit")).tolist() == [1, 0, 0]
+
+
+def test_labels_that_look_missing_stay_labels():
+    table = read("method,x,y\nnone,0,1\nnull,0,2\n")
+    assert table.labels("method").tolist() == ["none", "null"]
+
+
+@pytest.mark.parametrize("cell", ["about 2", "(2)", "2-", "2%", "<2", "2 kg"])
+@pytest.mark.parametrize(("line", "old"), [(2, "-1.5"), (4, "1234.5")])
+def test_a_bad_cell_is_named_once_its_column_is_used(cell, line, old):
+    table = read(CLEAN.replace(old, cell))
+    assert table.numbers("x").tolist() == VALUES["x"]
+    with pytest.raises(FileError, match=f"Line {line}, column 'fit': .* is not a number"):
+        table.numbers("fit")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty"),
+        (b"x,fit\n", "no rows of numbers"),
+        ("Größe,fit\n1,2\n".encode("cp1252"), "CSV UTF-8"),
+        (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        (b"PK\x03\x04 and then nothing", "not a readable xlsx"),
+        (b"x,fit\n0,1,5\n0,5,2,5\n", "Line 2 has 3 cells.*Decimal commas"),
+        (b"x\tfit\n1\t1,234\n2\t2,345\n", "could be 1.234 or 1234"),
+        (b"x fit se\n0 1 2\n1 2\n2 3 4\n", "Line 3 has fewer than 3 cells"),
+        (b"x,fit\n" + b"1,2\n" * 300 + b"1,2,3\n", "Line 302 has 3 cells"),
+        (b'x,fit\n1,2\n2,3\n3,"4\n4,5\n', "quotation mark"),
+    ],
+)
+def test_unreadable_files_are_refused_with_the_cause(content, message):
+    with pytest.raises(FileError, match=message):
+        read_table(content)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(FileError, match=r"Cannot open gone\.csv"):
+        read_table(tmp_path / "gone.csv")
+
+
+def test_repeated_names_take_the_line_above():
+    table = read(",GAM,,FP,\nx,fit,se,fit,se\n0,1,2,3,4\n1,5,6,7,8\n")
+    assert table.columns == ["x", "GAM fit", "GAM se", "FP fit", "FP se"]
+
+
+def test_a_data_frame_keeps_its_named_index():
+    table = read_table(pd.DataFrame(VALUES).set_index("x"))
+    assert table.frame.to_dict("list") == VALUES
+
+
+def test_the_sheet_with_the_table_is_found():
+    table = read_table(workbook(Notes=[["Made in", 2024]], Fits=[[], *([None, *r] for r in ROWS)]))
+    assert table.frame.to_dict("list") == VALUES
+
+
+def test_two_sheets_of_data_raise_a_question():
+    content = workbook(Men=ROWS, Women=ROWS[:3])
+    with pytest.raises(Question, match="'Men' or 'Women'"):
+        read_table(content)
+    assert len(read_table(content, sheet="Women").frame) == 2
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "large.csv").open("wb") as file:
+        file.truncate(limits.MAX_BYTES + 1)
+    with pytest.raises(FileError, match="up to 100 MB"):
+        read_table(tmp_path / "large.csv")
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "message"),
+    [
+        (2, 5_000_001, "5,000,000 rows"),
+        (2001, 2, "2,000 columns"),
+        (2000, 25_001, "50,000,000 cells"),
+    ],
+)
+def test_a_table_past_the_limits_is_refused(columns, rows, message):
+    with pytest.raises(FileError, match=message):
+        read_table(b",".join([b"1"] * columns) + b"\n" + b"1,2\n" * (rows - 1))
+
+
+def test_a_workbook_is_refused_before_it_is_unpacked(monkeypatch):
+    with zipfile.ZipFile(
+        packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as book:
+        book.writestr("xl/worksheets/sheet1.xml", bytes(limits.MAX_UNPACKED_BYTES + 1))
+    monkeypatch.delattr(zipfile.ZipFile, "open")
+    with pytest.raises(FileError, match="may unpack to 100 MB"):
+        read_table(packed.getvalue())

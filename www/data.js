@@ -1,0 +1,76 @@
+// The Your data page: pasting, role menus, progress, and refusing a file before it is sent.
+
+const page = document.getElementById("page-data");
+const fileInput = document.getElementById("data-file");
+const limit = Number(page.querySelector("[data-limit]").dataset.limit);
+const send = (name, value) => Shiny.setInputValue(`data-${name}`, value, { priority: "event" });
+
+function refuseIfTooLarge(event, files) {
+  if (!files?.length || files[0].size <= limit) return;
+  event.preventDefault();
+  event.stopPropagation();
+  fileInput.value = "";
+  send("too_large", true);
+}
+
+function upload(file) {
+  const transfer = new DataTransfer();
+  transfer.items.add(file);
+  fileInput.files = transfer.files;
+  fileInput.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+function showPaste(open) {
+  document.getElementById("data-paste").hidden = !open;
+  document.getElementById("data-open-paste").setAttribute("aria-expanded", open);
+  if (open) document.getElementById("data-pasted").focus();
+}
+
+function answer(control) {
+  if ("column" in control.dataset) send("role", { column: control.dataset.column, role: control.value });
+  if ("sheet" in control.dataset) send("sheet", control.value);
+}
+
+page.addEventListener("change", (event) => refuseIfTooLarge(event, event.target.files), true);
+page.addEventListener("change", (event) => answer(event.target));
+page.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+page.addEventListener("drop", (event) => refuseIfTooLarge(event, event.dataTransfer.files), true);
+page.addEventListener("drop", (event) => {
+  if (event.defaultPrevented || !event.dataTransfer.files.length) return;
+  event.preventDefault();
+  upload(event.dataTransfer.files[0]);
+});
+
+page.addEventListener("click", ({ target }) => {
+  if (target.id === "data-open-paste") showPaste(target.ariaExpanded !== "true");
+  else if (target.id === "data-read") {
+    upload(new File([document.getElementById("data-pasted").value], "Pasted table"));
+    showPaste(false);
+  } else if (target.matches("button")) answer(target);
+});
+
+// The menus are drawn afresh with each result, which must not cost the keyboard its place.
+$(page).on("shiny:value", "#data-columns", ({ target }) => {
+  if (!target.contains(document.activeElement)) return;
+  const { id } = document.activeElement;
+  const observer = new MutationObserver(() => {
+    document.getElementById(id)?.focus();
+    if (document.activeElement.id === id) observer.disconnect();
+  });
+  observer.observe(target, { childList: true });
+});
+
+Shiny.addCustomMessageHandler("data-progress", ({ text, done }) => {
+  const working = page.querySelector(".working");
+  working.hidden = !text;
+  working.querySelector("progress").value = done;
+  working.querySelector("span").textContent = text;
+  page.querySelector(".workbench").ariaBusy = Boolean(text);
+});
+
+Shiny.addCustomMessageHandler("data-state", ({ kind, pairs }) => {
+  page.dataset.kind = kind;
+  page.toggleAttribute("data-pairs", pairs);
+  // Shiny sends an output only once it knows that the output is on show.
+  $(page).trigger("shown");
+});
