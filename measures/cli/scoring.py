@@ -146,7 +146,7 @@ def _default_measures(curve_set: CurveSet) -> list[Measure]:
 def _compare_pairs(
     curve_set: CurveSet, measures: list[Measure], request: Request, observed: dict[str, Any] | None
 ) -> pd.DataFrame:
-    from measures.pairwise import pairwise
+    from measures.pairwise import compare_pairs
 
     if request.figure:
         raise FileError("The figure ranks estimates against a truth. Give --truth.")
@@ -156,7 +156,9 @@ def _compare_pairs(
 
         replicates = paired_bootstrap(**observed)
     parts = {
-        str(measure): pairwise(curve_set.estimates, measure, curve_set.distribution, replicates)
+        str(measure): compare_pairs(
+            curve_set.estimates, measure, curve_set.distribution, replicates
+        )
         for measure in measures
     }
     joined = pd.concat({text: part.table() for text, part in parts.items()}, names=["measure"])

@@ -72,13 +72,13 @@ def build(outcome: Outcome) -> Outcome:
 
 def compare(outcome: Outcome, measure: Measure) -> Any:
     """Every estimate against every other."""
-    from measures.pairwise import pairwise
+    from measures.pairwise import compare_pairs
 
     assert outcome.curve_set is not None
     replicates = None
     if measure.aggregation == "precision" and outcome.settings.kind == "observations":
         replicates = paired_bootstrap(**_fit_arguments(outcome))
-    return pairwise(
+    return compare_pairs(
         outcome.curve_set.estimates, measure, outcome.curve_set.distribution, replicates
     )
 
