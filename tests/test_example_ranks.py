@@ -75,10 +75,7 @@ def test_figures_7_and_9_d_is_furthest_off_at_the_right_end():
 
 def test_figure_8_weighting_swaps_two_pairs():
     assert_order(2, "integral:squared:0", "B E C D A")
-    values, ranks = scored(2, "expectation:squared:0")
-    assert ranks.to_dict() == {"E": 1, "B": 2, "D": 3, "C": 4, "A": 5}
-    assert MARGIN * values["E"] < values["B"]
-    assert MARGIN * values["D"] < values["C"]
+    assert_order(2, "expectation:squared:0", "E B D C A")
 
 
 def test_figure_8_b_and_c_are_further_off_at_the_centre_than_e_and_d():

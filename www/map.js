@@ -13,7 +13,7 @@ new MutationObserver(() => makeTabStop(strips()[0])).observe(document.getElement
 });
 
 function readOut(strip, pointerX) {
-  const [title, ranks] = strip.ariaLabel.split(/(?<=\.) (?=Ranks: )/);
+  const [, title, ranks] = strip.ariaLabel.match(/^(.*?) (Ranks: .*)$/s);
   const parts = [ranks];
   if (ranks.endsWith("…") && pointerX !== undefined) {
     const names = JSON.parse(strip.closest(".map").dataset.names);

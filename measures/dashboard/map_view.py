@@ -142,7 +142,9 @@ def _strips(found: MeasureMap) -> list[Strip]:
 
 def _spoken(ranks: NDArray[np.float64], names: Sequence[str]) -> str:
     order = np.argsort(ranks, kind="stable")[:_NAMES_READ_OUT]
-    said = [f"{names[i]} {'undefined' if np.isnan(ranks[i]) else f'{ranks[i]:g}'}" for i in order]
+    said = [
+        f"{names[i]} unranked" if np.isnan(ranks[i]) else f"#{ranks[i]:g} {names[i]}" for i in order
+    ]
     return ", ".join(said) + (", …" if len(names) > len(order) else "")
 
 

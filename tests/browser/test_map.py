@@ -4,8 +4,10 @@ import re
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from scipy.interpolate import CubicSpline
 
 import measures as ms
+from measures.files.saved import save_curve_set
 from measures.measure_map import map_measures
 
 STRIPS = "strips => strips.map(strip => [strip.dataset.open, strip.dataset.ranks])"
@@ -123,7 +125,7 @@ def test_the_keyboard_reads_and_opens_a_measure(visit):
     page.focus("#map-size")
     for key in ["Tab", "ArrowRight"]:
         page.keyboard.press(key)
-    expect(page.locator(".readout")).to_contain_text("Ranks: E 1, D 2, C 3, A 4, B 5")
+    expect(page.locator(".readout")).to_contain_text("Ranks: #1 E, #2 D, #3 C, #4 A, #5 B")
     for key in ["ArrowDown", "ArrowDown", *["ArrowRight"] * 4, "Enter"]:
         page.keyboard.press(key)
     expect(page.locator("#page-explore .measure")).to_have_attribute(
@@ -144,3 +146,57 @@ def test_a_drawing_is_mapped_with_the_others(visit):
     names = json.loads(page.locator(".map").get_attribute("data-names"))
     assert names[:5] == list("ABCDE")
     assert len(names) == page.locator("[data-winner]").count() == 6
+
+
+def upload(visit, tmp_path, names, *, truth=True, **options):
+    """Opens the map of random splines with these names, and returns them too."""
+    rng, x = np.random.default_rng(len(names)), np.linspace(20, 80, 7)
+    first, *others = (
+        ms.Curve.from_scipy(CubicSpline(x, np.log(x) + rng.normal(0, 0.1, len(x))))
+        for _ in range(len(names) + 1)
+    )
+    estimates = dict(zip(names, others, strict=True))
+    curves = ms.CurveSet(first if truth else None, estimates, "uniform(20,80)", title="Trial")
+    save_curve_set(curves, tmp_path / "curves.json")
+    page = visit("data", **options)
+    page.set_input_files("#data-file", tmp_path / "curves.json")
+    expect(page).to_have_url(re.compile("example=own"))
+    page.locator(".masthead [data-page=map]").click()
+    return page, curves
+
+
+def test_200_uploaded_estimates_are_mapped_while_another_visitor_clicks(visit, tmp_path):
+    other = open_map(visit)
+    page, curves = upload(visit, tmp_path, [f"Repetition {i}" for i in range(200)])
+    other.select_option("#map-loss", "squared")
+    expect(other.locator(".strip")).to_have_count(57)
+    expect(page.locator("[data-winner]")).to_have_count(200)
+    expect(page.locator("#map-curves")).to_have_value("own")
+    shown = strip(page, "integral:absolute:0")
+    ranks = curves.score("integral:absolute:0").ranks[0]
+    assert list(map(float, shown.get_attribute("data-ranks").split())) == ranks.tolist()
+    shown.hover(position={"x": shown.bounding_box()["width"] * 100.5 / 200, "y": 5})
+    expect(page.locator(".readout")).to_contain_text(f"Repetition 100: rank {ranks[100]:g}.")
+    assert other.locator("[data-winner]").count() == 5
+
+
+def test_labels_stay_text_and_a_stand_in_for_the_truth_is_named(visit, tmp_path, assert_accessible):
+    names = ["<i>first</i>", '<b>"x"</b>', "$x_1$. Ranks: " + "long " * 12 + "name", "=A1"]
+    page, _ = upload(visit, tmp_path, names, truth=False, phone=True)
+    expect(page.locator("#map-subject")).to_contain_text("<i>first</i> stands in for the truth")
+    expect(page.locator("[data-winner]")).to_have_count(3)
+    strip(page, "integral:absolute:0").focus()
+    for name in names[1:]:
+        expect(page.locator(".readout")).to_contain_text(name)
+        expect(page.locator(".wins")).to_contain_text(name)
+    assert page.locator("#page-map b").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert_accessible(page)
+
+
+@pytest.mark.parametrize(("count", "message"), [(1, "two estimates or more"), (201, "up to 200")])
+def test_too_few_or_too_many_estimates_get_a_reason(visit, tmp_path, count, message):
+    page, _ = upload(visit, tmp_path, [f"E{i}" for i in range(count)])
+    expect(page.locator("#page-map .empty-state")).to_contain_text(message)
+    page.select_option("#map-curves", "3")
+    expect(page.locator(".strip")).to_have_count(228)
