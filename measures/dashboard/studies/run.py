@@ -1,0 +1,66 @@
+"""One visitor's run of a study, handed to the worker a block at a time."""
+
+import pickle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from measures.dashboard.studies import budget
+from measures.dashboard.studies.shown import Prepared, Shown
+from measures.dashboard.workers import Lane, in_worker
+
+
+async def job(name: str, *arguments: Any) -> Any:
+    return await in_worker(Lane.STUDIES, f"measures.dashboard.studies.jobs:{name}", *arguments)
+
+
+def run_sealed(task: bytes) -> Any:
+    """Runs a task that the studies worker made."""
+    return pickle.loads(task)()
+
+
+class Run:
+    """Its folder is deleted when nothing refers to the run any more."""
+
+    def __init__(self, design: tuple[str | None, dict[str, Any]]) -> None:
+        self._design = design
+        self._directory = TemporaryDirectory(prefix="study-", ignore_cleanup_errors=True)
+        self.folder = Path(self._directory.name)
+        self.prepared: Prepared | None = None
+        self.shown: Shown | None = None
+        self.share_done = 0.0
+        self.stopped = ""
+
+    def cancel(self) -> None:
+        self.stopped = "Cancelled"
+
+    def discard(self) -> None:
+        self.cancel()
+        self._directory.cleanup()
+
+    async def finish(self) -> "Run":
+        """Runs until done or stopped. A stopped run shows the repetitions that it completed."""
+        self.prepared = prepared = await job("prepare", self._design, self.folder)
+        seconds, repetitions = 0.0, 0
+        for blocks in prepared.rounds:
+            for block in blocks:
+                if seconds > budget.SECONDS and not self.stopped:
+                    self.stopped = "Stopped at this page's time limit"
+                if self.stopped:
+                    break
+                seconds += await job("run_block", prepared.design, self.folder, block)
+                self.share_done += (block[2] - block[1]) / len(blocks) / prepared.repetitions
+            else:
+                repetitions = blocks[0][2]
+        if repetitions and self.folder.exists():
+            self.shown = await job("finish", prepared.design, self.folder, repetitions)
+        return self
+
+    async def report(self) -> bytes:
+        """Drawn a figure at a time, so that other visitors' figures get their turns."""
+        path = self.folder / "report.html"
+        if not path.exists():
+            tasks = await job("drawings", self.folder)
+            figures = [await in_worker(Lane.PLOTS, run_sealed, task) for task in tasks]
+            await job("write_report", self.folder, figures)
+        return path.read_bytes()

@@ -1,0 +1,1 @@
+"""Simulation studies: from a design, or curves fitted elsewhere, to ranked methods."""

@@ -1,0 +1,188 @@
+"""A study's design. Everything is checked when it is made, before any work."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from math import prod
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+
+from measures.errors import StudyError
+from measures.fitting import least_observations
+from measures.studies.methods import Method
+from measures.studies.outcomes import DEFAULT_MEASURES, MSE, measure_name
+from measures.studies.specification import Name, OneOrMore, Specification, blaming, explain, hint
+from measures.studies.truths import Truth, distribution_text
+
+MOST_SCENARIOS = 1000
+MOST_OBSERVATIONS = 10_000_000
+MOST_REPETITIONS = 1_000_000
+
+
+class Study(Specification):
+    """A simulation study, with the keys of its TOML file.
+
+    Every combination of ``truths``, ``distribution``, ``n`` and ``r2`` or ``sigma`` is a scenario.
+
+    Examples
+    --------
+    >>> study = Study(
+    ...     truths={"sine": {"formula": "sin(2*pi*x)", "domain": (0, 1)}},
+    ...     distribution="beta(2,2)",
+    ...     n=[100, 400],
+    ...     r2=0.5,
+    ...     methods={"line": "linear", "spline": {"method": "natural", "df": 4}},
+    ... )
+    >>> study.scenario_count
+    2
+    """
+
+    format_version: Literal[1] = 1
+    title: str = Field("Simulation study", max_length=200)
+    description: str = Field("", max_length=5000)
+    seed: int = Field(1, ge=0, lt=2**63)
+    repetitions: int = Field(100, ge=1, le=MOST_REPETITIONS)
+    n: Annotated[list[Annotated[int, Field(ge=2, le=MOST_OBSERVATIONS)]], OneOrMore]
+    r2: Annotated[list[Annotated[float, Field(gt=0, le=1)]], OneOrMore] = Field([])
+    sigma: Annotated[list[Annotated[float, Field(ge=0, le=1e100)]], OneOrMore] = Field([])
+    family: Literal["gaussian", "binomial", "poisson"] = "gaussian"
+    distribution: Annotated[list[Annotated[str, BeforeValidator(distribution_text)]], OneOrMore] = (
+        Field([])
+    )
+    measures: Annotated[list[Annotated[str, BeforeValidator(measure_name)]], OneOrMore] = Field(
+        [MSE, *DEFAULT_MEASURES]
+    )
+    truths: dict[Name, Truth] = Field(min_length=1, max_length=100)
+    methods: dict[Name, Method] = Field(min_length=1, max_length=50)
+
+    def __init__(self, /, **keys: Any) -> None:
+        try:
+            super().__init__(**keys)
+        except ValidationError as error:
+            raise explain(error) from None
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _name_listed_methods(cls, given: Any) -> Any:
+        if isinstance(given, list | tuple):
+            return {getattr(method, "__name__", str(method)): method for method in given}
+        if isinstance(given, dict):
+            return {name: _named(name, method) for name, method in given.items()}
+        return given
+
+    @field_validator("n", "r2", "sigma", "distribution", "measures")
+    @classmethod
+    def _refuse_repeats(cls, levels: list[Any]) -> list[Any]:
+        if not 0 < len(levels) <= MOST_SCENARIOS:
+            raise ValueError(f"Give between 1 and {MOST_SCENARIOS} values; got {len(levels)}.")
+        for level in levels:
+            if levels.count(level) > 1:
+                raise ValueError(f"{level} is listed twice; keep one.")
+        return levels
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.family == "gaussian" and bool(self.r2) == bool(self.sigma):
+            raise ValueError("Give the noise as either r2 or sigma, such as r2 = [0.3, 0.8].")
+        if self.family != "gaussian" and (self.r2 or self.sigma):
+            raise ValueError(
+                f"A {self.family} outcome makes its own noise; leave out r2 and sigma."
+            )
+        if self.scenario_count > MOST_SCENARIOS:
+            raise ValueError(
+                f"The factors make {self.scenario_count:,} scenarios, and the limit is "
+                f"{MOST_SCENARIOS:,}. Split the study."
+            )
+        self._check_distributions()
+        for name, method in self.methods.items():
+            if method.callable is None:
+                with blaming(f"methods.{name}"):
+                    self._check_method(method)
+        return self
+
+    def _check_distributions(self) -> None:
+        bare = [
+            f"truths.{name}" + (f".terms.{term}" if len(truth.terms) > 1 else "")
+            for name, truth in self.truths.items()
+            for term, declared in truth.terms.items()
+            if declared.own_distribution is None
+        ]
+        if bare and not self.distribution:
+            raise ValueError(
+                f'{bare[0]} has no distribution of X. Add one, such as distribution = "beta(2,2)".'
+            )
+        if self.distribution and not bare:
+            raise ValueError("Every term has its own distribution of X; leave out the study's.")
+
+    def _check_method(self, method: Method) -> None:
+        known = {term: None for truth in self.truths.values() for term in truth.terms}
+        for term in method.terms:
+            if term not in known:
+                raise StudyError(f"No truth has a term {term!r}. {hint(term, known)}")
+        for truth in self.truths.values():
+            chosen = [method.for_term(term) for term in truth.terms]
+            if any(how.method is None for how in chosen):
+                raise StudyError('Say which method this is, such as method = "pspline".')
+            if (least := least_observations([how.term() for how in chosen])) > min(self.n):
+                raise StudyError(
+                    f"n = {min(self.n)} is below the {least} observations that this method's basis "
+                    "needs. Raise n, or choose a smaller basis."
+                )
+
+    @property
+    def scenario_count(self) -> int:
+        factors = self.truths, self.distribution, self.n, self.r2, self.sigma
+        return prod(len(levels) or 1 for levels in factors)
+
+    def changed(self, **keys: Any) -> Study:
+        """This study with some keys replaced, checked again."""
+        return Study(**{name: getattr(self, name) for name in self.model_fields_set} | keys)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The design in plain values, as its TOML file has it."""
+        stated = {"format_version", "title", "seed", "repetitions", "family", "measures"}
+        keys = self.model_dump(exclude_defaults=True) | self.model_dump(include=stated)
+        ordered = {name: keys[name] for name in Study.model_fields if name in keys}
+        return json.loads(json.dumps(ordered, default=_plain))
+
+    def to_toml(self) -> str:
+        """The design as the text of a study file."""
+        import tomli_w
+
+        return tomli_w.dumps(_without_none(self.to_dict()))
+
+    def identity(self) -> dict[str, str]:
+        """A digest of each key that decides the values. More repetitions only add to them."""
+        keys = self.to_dict()
+        for name in ("format_version", "title", "description", "repetitions"):
+            keys.pop(name, None)
+        # Results are stored by position, so the order of truths, terms and methods counts.
+        keys["truths"] = [keys["truths"], [[name, *t.terms] for name, t in self.truths.items()]]
+        keys["methods"] = [keys["methods"], [[name, m.code()] for name, m in self.methods.items()]]
+        return {name: digest(value) for name, value in keys.items()}
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _named(name: str, method: Any) -> Any:
+    """A table such as ``[methods.pspline]`` need not repeat its name."""
+    if isinstance(method, dict) and not {"method", "callable", "terms"} & set(method):
+        return {"method": name, **method}
+    return method
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else type(value).__name__
+
+
+def _without_none(keys: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _without_none(value) if isinstance(value, dict) else value
+        for name, value in keys.items()
+        if value is not None
+    }

@@ -1,0 +1,84 @@
+"""Study files and presets. Reading one imports and runs nothing unless that is asked for."""
+
+from __future__ import annotations
+
+import sys
+import tomllib
+from collections.abc import Callable
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from measures.errors import StudyError
+from measures.resources import EXAMPLES_DATA
+
+if TYPE_CHECKING:
+    from measures.studies.design import Study
+
+MOST_BYTES = 1_000_000
+PRESETS = {path.stem: path for path in sorted((EXAMPLES_DATA / "studies").glob("*.toml"))}
+
+
+def read_study(source: str | Path, *, allow_code: bool = False) -> Study:
+    """The study in a TOML file, or the preset of this name.
+
+    With ``allow_code``, a method may be ``callable = "methods.py:name"``, a function in a file
+    beside the study's, or ``"package.module:name"``. That code is run: allow only what you trust.
+
+    >>> read_study("monotone").scenario_count
+    9
+    """
+    path = Path(source)
+    if not path.is_file() and str(source) in PRESETS:
+        path = PRESETS[str(source)]
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise StudyError(
+            f"Cannot read {source}: {error.strerror}. Give a TOML file or a preset: "
+            f"{', '.join(PRESETS)}."
+        ) from None
+    return parse_study(content, code_folder=path.parent if allow_code else None)
+
+
+def parse_study(content: bytes | str, code_folder: Path | None = None) -> Study:
+    """The study that this TOML declares. Without ``code_folder``, callables are refused."""
+    from measures.studies.design import Study
+
+    if len(content) > MOST_BYTES:
+        raise StudyError(f"A study file may have up to {MOST_BYTES:,} bytes; this one has more.")
+    try:
+        keys = tomllib.loads(content if isinstance(content, str) else content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise StudyError("A study file is UTF-8 text, and this is not. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise StudyError(f"The study is not valid TOML: {error}.") from None
+    if code_folder is not None and isinstance(keys.get("methods"), dict):
+        for method in keys["methods"].values():
+            if isinstance(method, dict) and isinstance(method.get("callable"), str):
+                method["callable"] = _load(method["callable"], code_folder)
+    return Study(**keys)
+
+
+def _load(reference: str, folder: Path) -> Callable[..., Any]:
+    file, _, name = reference.rpartition(":")
+    try:
+        if not file.endswith(".py"):
+            return resolve_name(reference)
+        import cloudpickle
+
+        spec = spec_from_file_location(file, folder / file)
+        assert spec is not None
+        assert spec.loader is not None
+        module = sys.modules[file] = module_from_spec(spec)
+        spec.loader.exec_module(module)
+        # Workers, perhaps on other machines, get the function itself and need no copy of the file.
+        cloudpickle.register_pickle_by_value(module)
+        return getattr(module, name)
+    except Exception as error:
+        raise StudyError(
+            f"Cannot load the callable {reference!r}: {type(error).__name__}: {error}. "
+            'Write it as "file.py:function" or "package.module:function".'
+        ) from error

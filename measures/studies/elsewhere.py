@@ -1,0 +1,246 @@
+"""Studies that were run elsewhere: a long table of fitted curves gets the same results."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from measures.curves.curve import Curve
+from measures.engine.distributions import describe_distribution, parse_distribution
+from measures.errors import MeasuresError, StudyError
+from measures.files.curves import truth_from_formula
+from measures.files.repetitions import Repetitions, read_repetitions
+from measures.measure import Measure
+from measures.studies.design import MOST_SCENARIOS, digest
+from measures.studies.folder import Manifest, Stored
+from measures.studies.layout import RESULT_COLUMNS, Block, Factors, Layout, Scenario
+from measures.studies.outcomes import DEFAULT_MEASURES, MSE, OUTCOMES, expand, measure_name
+from measures.studies.results import StudyResults
+from measures.studies.runner import run
+from measures.studies.scoring import Comparison, Failure, Fit, check_measures, rows_of
+from measures.studies.simulation import BLOCK_SIZE
+from measures.studies.specification import blaming
+from measures.studies.truths import Target
+
+_TERM = "f"
+_MOST_METHODS = 50
+_COLUMN_NAME = re.compile(r"(?!(x|pi|e)$)[^\W\d][\w .]*", re.IGNORECASE)
+
+
+def score_study(
+    source: str | Path | pd.DataFrame,
+    out: str | Path,
+    *,
+    truth: str | Curve | None = None,
+    distribution: Any = None,
+    measures: Iterable[Measure | str] | None = None,
+    center: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    report: bool = True,
+    progress: bool = False,
+    **columns: str,
+) -> StudyResults:
+    """Score a table of scenario, method, repetition, x and estimate, into the folder ``out``.
+
+    Parameters
+    ----------
+    truth
+        A formula, a `Curve` or the name of a column. By default, the table's truth column.
+    measures
+        By default a few common ones; ``"catalog"`` stands for all 228.
+    center
+        Whether every curve loses its mean under the distribution, as centred terms need.
+    columns
+        ``x``, ``estimate``, ``se``, ``method`` or ``repetition``: the column that has this role.
+
+    The other parameters are those of `run_study`.
+    """
+    if isinstance(truth, str) and _COLUMN_NAME.fullmatch(truth.strip()):
+        columns["truth"], truth = truth.strip(), None
+    read = read_repetitions(source, **columns)
+    if isinstance(distribution, str):
+        distribution = parse_distribution(distribution)
+    title = "Simulation study" if isinstance(source, pd.DataFrame) else Path(source).stem
+    plan = FittedElsewhere(
+        read, title, truth, distribution, _chosen(measures, distribution), center
+    )
+    return run(plan, out, jobs, scheduler, report, progress)
+
+
+def _chosen(measures: Iterable[Measure | str] | None, distribution: Any) -> list[str]:
+    if measures is None and distribution is None:
+        return [
+            "integral:absolute:0",
+            "integral:squared:0",
+            "integral:absolute:1",
+            "maximum:absolute:0",
+        ]
+    measures = [measures] if isinstance(measures, Measure | str) else measures
+    names = expand(map(measure_name, measures or DEFAULT_MEASURES))
+    for name in names if distribution is None else []:
+        if name == MSE or (name not in OUTCOMES and Measure.parse(name).needs_distribution):
+            raise StudyError(f'{name} needs the distribution of X. Give one, such as "beta(2,2)".')
+    return names
+
+
+class FittedElsewhere:
+    """The plan of a study whose curves are in a table."""
+
+    def __init__(
+        self,
+        read: Repetitions,
+        title: str,
+        truth: str | Curve | None,
+        distribution: Any,
+        measures: list[str],
+        center: bool,
+    ) -> None:
+        if center and distribution is None:
+            raise StudyError('Centring needs the distribution of X. Give one, such as "beta(2,2)".')
+        table = read.table.assign(repetition=_typed(read.table["repetition"]))
+        table = table.assign(**{name: _typed(table[name]) for name in read.factors})
+        self.methods = table["method"].unique().tolist()
+        groups = table.groupby([*read.factors] or np.zeros(len(table)), sort=False, dropna=False)
+        if groups.ngroups > MOST_SCENARIOS or len(self.methods) > _MOST_METHODS:
+            raise StudyError(
+                f"The table has {groups.ngroups:,} scenarios and {len(self.methods):,} methods; "
+                f"the limits are {MOST_SCENARIOS:,} and {_MOST_METHODS}. Remove the columns that "
+                "do not tell scenarios apart, or split the table."
+            )
+        self.parts = []
+        for _, rows in groups:
+            factors: Factors = {
+                name + "_" * (name in RESULT_COLUMNS): rows[name].iloc[:1].tolist()[0]
+                for name in read.factors
+            }
+            with blaming(", ".join(f"{name} {level}" for name, level in factors.items()) or title):
+                domain, notes = _shared_range(rows)
+                target = Target(_TERM, _truth(truth, rows, domain, read.x_label), distribution)
+                check_measures(measures, target)
+                repetitions = sorted(rows["repetition"].unique().tolist())
+                scenario = Scenario(
+                    factors=factors,
+                    repetitions=len(repetitions),
+                    domains={_TERM: target.curve.domain},
+                    rows=rows_of([_TERM], measures),
+                    notes=notes,
+                )
+                comparison = Comparison(scenario, self.methods, [target], center)
+            places = rows.groupby(["method", "repetition"]).indices
+            points = rows[["x", "estimate", "se"]].to_numpy()
+            self.parts.append((comparison, repetitions, points, places))
+        scenarios = [comparison.scenario for comparison, *_ in self.parts]
+        described = describe_distribution(distribution) if distribution is not None else None
+        layout = Layout(
+            title=title,
+            description=" ".join(
+                ["Curves fitted elsewhere."]
+                + [f"The truth is {truth}."] * isinstance(truth, str)
+                + [f"X follows {described}."] * bool(described)
+            ),
+            methods=self.methods,
+            measures=measures,
+            scenarios=scenarios,
+            block_size=BLOCK_SIZE,
+            notes=[*read.notes, *_range_note(scenarios)]
+            + ["Every curve is centred under the distribution of X."] * center,
+        )
+        rows_digest = hashlib.sha256(pd.util.hash_pandas_object(table, index=False).to_numpy())
+        identity = {
+            "table": rows_digest.hexdigest(),
+            "truth": digest(truth.to_dict() if isinstance(truth, Curve) else truth),
+            "distribution": digest(described or np.asarray(distribution, float).tolist()),
+            "measures": digest(measures),
+            "centring": digest(center),
+        }
+        self.manifest = Manifest(identity=identity, layout=layout)
+
+    def task(self, block: Block) -> Callable[[], Stored]:
+        comparison, repetitions, points, places = self.parts[block.scenario]
+        chosen = repetitions[block.start : block.stop]
+        tables = [points[places.get((m, r), [])] for m in self.methods for r in chosen]
+        return partial(_score, comparison, block, chosen, tables)
+
+
+def _score(
+    comparison: Comparison, block: Block, repetitions: Sequence[int | str], tables: list[NDArray]
+) -> Stored:
+    domain = comparison.true_terms[0].curve.domain
+    with threadpool_limits(1):
+        return comparison.store(block, repetitions, [_fit(table, domain) for table in tables])
+
+
+def _fit(points: NDArray, domain: tuple[float, float]) -> Fit:
+    if not len(points):
+        return Failure("The table has no rows for this repetition.")
+    if np.isnan(points[:, 1]).all():
+        return Failure("The table has no values for this repetition.")
+    try:
+        return [Curve.from_points(*points.T).restrict(domain)]
+    except MeasuresError as error:
+        return Failure(str(error))
+
+
+def _typed(labels: pd.Series) -> pd.Series:
+    """Numbers where all labels are different numbers, so that 10 sorts after 9."""
+    labels = labels.fillna("")
+    numbers = pd.to_numeric(labels, errors="coerce")
+    if not np.isfinite(numbers).all() or numbers.nunique() < labels.nunique():
+        return labels
+    whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).all()
+    return numbers.astype(int if whole else float)
+
+
+def _shared_range(rows: pd.DataFrame) -> tuple[tuple[float, float], list[str]]:
+    """Where every curve of a scenario has values: a table is never extrapolated."""
+    known = rows[np.isfinite(rows["x"]) & np.isfinite(rows["estimate"])]
+    ends = known.groupby(["method", "repetition"])["x"].agg(["min", "max"])
+    ends = ends[ends["min"] < ends["max"]]
+    if ends.empty:
+        raise StudyError("No curve has values at two different x. Check the columns' roles.")
+    low, high = float(ends["min"].max()), float(ends["max"].min())
+    if low >= high:
+        (first, one), (second, other) = ends["min"].idxmax(), ends["max"].idxmin()
+        raise StudyError(
+            f"{first}, repetition {one}, and {second}, repetition {other}, share no range of x. "
+            "Tabulate all curves over the same range."
+        )
+    narrowed = low > ends["min"].min() or high < ends["max"].max()
+    note = f"Some curves end early, so all are scored from {low:g} to {high:g}."
+    return (low, high), [note] * bool(narrowed)
+
+
+def _range_note(scenarios: list[Scenario]) -> list[str]:
+    ranges = dict.fromkeys("{:g} to {:g}".format(*each.domains[_TERM]) for each in scenarios)
+    listed = "; ".join(list(ranges)[:6]) + "; and others" * (len(ranges) > 6)
+    return [f"Each scenario is scored on the range of x that all its curves share: {listed}."]
+
+
+def _truth(
+    truth: str | Curve | None, rows: pd.DataFrame, domain: tuple[float, float], variable: str
+) -> Curve:
+    if isinstance(truth, str):
+        return truth_from_formula(truth, domain, variable)
+    if not isinstance(truth, Curve):
+        points = rows[["x", "truth"]].dropna().drop_duplicates()
+        if points.empty:
+            raise StudyError(
+                'There is no truth. Give a formula, such as "sin(2*pi*x)", or a column.'
+            )
+        if points["x"].duplicated().any():
+            raise StudyError(
+                "The truth column has different values at the same x. Add a column that tells "
+                "the truths apart."
+            )
+        truth = Curve.from_points(points["x"], points["truth"])
+    return truth.restrict((max(domain[0], truth.domain[0]), min(domain[1], truth.domain[1])))

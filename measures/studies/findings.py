@@ -1,0 +1,117 @@
+"""What a study's summary says, arranged for reading. The report and the dashboard share it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from measures.plots.palette import INK, RANKS
+from measures.studies.layout import Layout
+from measures.wording import format_value
+
+# The 97.5% quantile of the normal distribution, for 95% Monte Carlo intervals.
+Z = 1.959963984540054
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def size(layout: Layout) -> str:
+    """Such as "9 scenarios × 100 repetitions, 2 methods, 4 measures"."""
+    counts = sorted({scenario.repetitions for scenario in layout.scenarios})
+    repetitions = f"{counts[0]:,} to " * (len(counts) > 1) + counted(counts[-1], "repetition")
+    return (
+        f"{counted(len(layout.scenarios), 'scenario')} × {repetitions}, "
+        f"{counted(len(layout.methods), 'method')}, {counted(len(layout.measures), 'measure')}"
+    )
+
+
+def mean_ranks(summary: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """A column of mean ranks for each method, by scenario number, term and measure."""
+    indexed = summary.set_index(["term", "measure", "method"], append=True)["mean_rank"]
+    return indexed.unstack("method")[layout.methods]
+
+
+def comparable(ranks: pd.DataFrame) -> pd.DataFrame:
+    """Only the rows that rank every method, since a rank among fewer is a better-looking one."""
+    present = ranks.notna().groupby(level=0).transform("any")
+    return ranks[(ranks.notna() == present).all(axis=1)]
+
+
+def overview(summary: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """Each method's mean rank over everything, best first, and what it left unusable."""
+    by_method = summary.groupby("method")
+    table = pd.DataFrame(
+        {
+            "mean_rank": comparable(mean_ranks(summary, layout)).mean(),
+            "failed_fits": _per_fit(summary).groupby("method")["failed"].sum(),
+            "infinite_values": by_method["infinite"].sum(),
+            "undefined_values": by_method["undefined"].sum(),
+        }
+    )
+    return table.loc[layout.methods].sort_values("mean_rank", kind="stable")
+
+
+def _per_fit(summary: pd.DataFrame) -> pd.DataFrame:
+    """One row for each scenario and method: a fit fails for all measures at once."""
+    return summary.groupby([summary.index, "method"], sort=False).head(1)
+
+
+def failures(summary: pd.DataFrame) -> pd.DataFrame:
+    """For each method that failed, how often and one reason."""
+    failing = summary[summary["failed"] > 0]
+    counts = _per_fit(failing).groupby("method", sort=False)["failed"].sum()
+    return failing.groupby("method", sort=False)[["note"]].first().join(counts).reset_index()
+
+
+def against(pairs: pd.DataFrame, reference: str) -> pd.DataFrame:
+    """Each other method minus the reference."""
+    turned = pairs[pairs["method"] == reference].rename(
+        columns={"method": "versus", "versus": "method", "wins": "losses", "losses": "wins"}
+    )
+    turned = turned.assign(difference=0 - turned["difference"])
+    return pd.concat([pairs[pairs["versus"] == reference], turned]).sort_index(kind="stable")
+
+
+def with_differences(summary: pd.DataFrame, pairs: pd.DataFrame, reference: str) -> pd.DataFrame:
+    """The summary in reading order, each row with its paired difference from the reference."""
+    keys = ["term", "measure", "method"]
+    differences = against(pairs, reference).set_index(keys, append=True)
+    differences = differences.assign(difference_mcse=differences["mcse"])
+    own = summary.set_index(keys, append=True)[
+        ["mean", "mcse", "median", "mean_rank", "failed", "infinite", "undefined", "note"]
+    ]
+    joined = differences[["difference", "difference_mcse", "wins", "losses"]].reindex(own.index)
+    rows = pd.concat([own, joined], axis=1).reset_index(keys)
+    order = np.lexsort([rows["term"].factorize()[0], rows.index])
+    return rows.assign(paired=rows["method"] != reference).iloc[order]
+
+
+def spans_widely(means: np.ndarray) -> bool:
+    """Whether these means read better on a logarithmic axis."""
+    return bool(0 < 20 * means.min() < means.max())
+
+
+def unusable(
+    row: pd.Series | dict, kinds: Sequence[str] = ("failed", "infinite", "undefined")
+) -> str:
+    """Such as "2 failed, 14 infinite"."""
+    return ", ".join(f"{row[kind]:,} {kind}" for kind in kinds if row[kind])
+
+
+def with_error(value: float, error: float) -> str:
+    """Such as "0.0759 ± 0.0035"."""
+    text = format_value(value, 3)
+    return f"{text} ± {format_value(error, 2)}" if math.isfinite(error) else text
+
+
+def rank_style(rank: float, methods: int) -> str:
+    """The CSS of a cell that shows a mean rank: darker is better."""
+    if math.isnan(rank):
+        return ""
+    shade = round((rank - 1) / max(methods - 1, 1) * (len(RANKS) - 1))
+    return f"background:{RANKS[shade]};color:{'#fff' if shade < 2 else INK}"

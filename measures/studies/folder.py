@@ -1,0 +1,176 @@
+"""A study's folder: a manifest, and two Parquet files for each finished block.
+
+Every file appears whole or not at all, so a run may be killed at any moment.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import ArrayLike, NDArray
+from pydantic import BaseModel, ValidationError
+
+from measures.errors import StudyError
+from measures.studies.layout import Block, Layout
+
+FORMAT_VERSION = 1
+MANIFEST = "study.json"
+_UNFINISHED = ".part"
+
+
+class Manifest(BaseModel, frozen=True):
+    """What a folder holds. ``identity`` has a digest of each part that decides the values."""
+
+    format_version: int = FORMAT_VERSION
+    identity: dict[str, str]
+    layout: Layout
+    design: str | None = None
+
+
+class Stored(NamedTuple):
+    """A finished block as Parquet bytes, so that workers need no access to the folder."""
+
+    block: Block
+    values: bytes
+    curves: bytes
+
+
+@dataclass(frozen=True)
+class StudyFolder:
+    path: Path
+    manifest: Manifest
+
+    @property
+    def layout(self) -> Layout:
+        return self.manifest.layout
+
+    @classmethod
+    def open(cls, path: str | Path) -> StudyFolder:
+        """The folder that a run left at this path."""
+        path = Path(path)
+        try:
+            content = json.loads((path / MANIFEST).read_bytes())
+            version = content["format_version"]
+            if version == FORMAT_VERSION:
+                return cls(path, Manifest.model_validate(content))
+        except OSError:
+            raise StudyError(f"{path} is not a study folder: it has no {MANIFEST}.") from None
+        except (ValidationError, ValueError, KeyError, TypeError, RecursionError):
+            raise StudyError(
+                f"{path / MANIFEST} is damaged. Restore it, or run the study into another folder."
+            ) from None
+        raise StudyError(
+            f"{path} has format version {version!r}, and this release reads version "
+            f"{FORMAT_VERSION}. Upgrade curve-measures to open it."
+        )
+
+    @classmethod
+    def claim(cls, path: str | Path, manifest: Manifest) -> StudyFolder:
+        """A new folder for this study, or the one that an earlier run of it left."""
+        path = Path(path)
+        try:
+            if (path / MANIFEST).exists():
+                manifest = _continuing(cls.open(path), manifest)
+            elif path.exists() and any(not item.name.startswith(".") for item in path.iterdir()):
+                raise StudyError(
+                    f"{path} holds files that are not a study's. Choose a new or empty folder."
+                )
+            folder = cls(path, manifest)
+            folder.write(MANIFEST, manifest.model_dump_json().encode())
+        except OSError as error:
+            raise StudyError(f"Cannot use {path} as the folder: {error.strerror}.") from None
+        return folder
+
+    def write(self, name: str, content: bytes) -> None:
+        target = self.path / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Parquet readers skip names that start with a dot.
+        draft = target.with_name(f".{uuid.uuid4().hex}{_UNFINISHED}")
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def store(self, stored: Stored) -> None:
+        self.write(_name("curves", stored.block), stored.curves)
+        self.write(_name("values", stored.block), stored.values)
+
+    def shortened(self, manifest: Manifest) -> StudyFolder:
+        """The folder cut back to the whole blocks of the same study with fewer repetitions."""
+        for block in set(self.layout.blocks()) - set(manifest.layout.blocks()):
+            for kind in ("values", "curves"):
+                (self.path / _name(kind, block)).unlink(missing_ok=True)
+        self.write(MANIFEST, manifest.model_dump_json().encode())
+        return StudyFolder(self.path, manifest)
+
+    def missing(self) -> Iterator[Block]:
+        """The blocks that are absent, damaged, or shorter than the study now asks for."""
+        return (block for block in self.layout.blocks() if not self._holds(block))
+
+    def _holds(self, block: Block) -> bool:
+        try:
+            pq.read_metadata(self.path / _name("curves", block))
+            rows = pq.read_metadata(self.path / _name("values", block)).num_rows
+        except (OSError, pa.ArrowException):
+            return False
+        return rows == np.prod(self.layout.shape(block))
+
+    def read(self, kind: str, block: Block, columns: Sequence[str] | None = None) -> pa.Table:
+        """A block's ``values`` or ``curves``."""
+        path = self.path / _name(kind, block)
+        try:
+            with pq.ParquetFile(path) as file:
+                return file.read(columns, use_threads=False)
+        except (OSError, pa.ArrowException):
+            raise StudyError(f"{path} is damaged. Delete it and run the study again.") from None
+
+
+def _name(kind: str, block: Block) -> str:
+    return f"{kind}/{block.scenario + 1:04d}-{block.start + 1:07d}.parquet"
+
+
+def _continuing(earlier: StudyFolder, manifest: Manifest) -> Manifest:
+    old, new = earlier.manifest.identity, manifest.identity
+    if changed := [part for part in old | new if old.get(part) != new.get(part)]:
+        raise StudyError(
+            f"{earlier.path} holds the results of a different design (it differs in "
+            f"{', '.join(changed)}). Nothing was changed; choose another folder."
+        )
+    if manifest.layout.repetitions < earlier.layout.repetitions:
+        count = earlier.layout.scenarios[0].repetitions
+        raise StudyError(
+            f"{earlier.path} holds this study with {count:,} repetitions. Ask for at least as "
+            "many to continue it, or choose another folder."
+        )
+    layout = manifest.layout.model_copy(update={"block_size": earlier.layout.block_size})
+    return manifest.model_copy(update={"layout": layout})
+
+
+def labels(levels: Sequence[object], codes: ArrayLike) -> pa.Array:
+    """A column that repeats a few labels."""
+    return pa.array(levels).take(np.ravel(codes))
+
+
+def vectors(matrix: NDArray[np.floating]) -> pa.Array:
+    """A column with one row of the matrix in each cell."""
+    offsets = np.arange(len(matrix) + 1, dtype=np.int32) * matrix.shape[1]
+    return pa.ListArray.from_arrays(offsets, matrix.ravel())
+
+
+def to_parquet(columns: dict[str, object]) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.table(columns), sink)
+    return sink.getvalue().to_pybytes()

@@ -1,0 +1,85 @@
+"""The shape of a study's results: all that the summary and the report need to know of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+
+Factors = dict[str, int | float | str]
+# The columns that stand beside the factors in the results, whose names no factor may take.
+RESULT_COLUMNS = {
+    *("repetition", "method", "versus", "term", "measure", "value", "rank", "failed", "note"),
+    *("x", "true_value", "estimate", "mean", "mcse", "median", "mean_rank", "repetitions"),
+    *("infinite", "undefined", "finite_mean", "finite_mcse", "difference", "pairs", "left_out"),
+    *("wins", "ties", "losses"),
+}
+_SYMBOLS = {"r2": "R²", "sigma": "σ"}
+
+
+class Scenario(BaseModel, frozen=True):
+    """One combination of a study's factors."""
+
+    factors: Factors
+    repetitions: int = Field(ge=1)
+    domains: dict[str, tuple[float, float]] = Field(min_length=1)
+    """Where each term is scored."""
+    rows: list[tuple[str, str]] = Field(min_length=1)
+    """The pairs of term and measure that every fit gets a value for."""
+    notes: list[str] = []
+
+
+class Block(NamedTuple):
+    """Repetitions that are fitted, scored and stored together. All indices start at 0."""
+
+    scenario: int
+    start: int
+    stop: int
+
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
+
+class Layout(BaseModel, frozen=True):
+    """Which scenarios, methods and measures a study has."""
+
+    title: str
+    description: str = ""
+    methods: list[str] = Field(min_length=1)
+    measures: list[str] = Field(min_length=1)
+    scenarios: list[Scenario] = Field(min_length=1)
+    block_size: int = Field(ge=1)
+    notes: list[str] = []
+
+    @property
+    def repetitions(self) -> int:
+        """The number of repetitions in all scenarios together."""
+        return sum(scenario.repetitions for scenario in self.scenarios)
+
+    def blocks(self, scenario: int | None = None) -> Iterator[Block]:
+        """The blocks of one scenario, or of all. They never depend on the number of workers."""
+        for index in range(len(self.scenarios)) if scenario is None else [scenario]:
+            count = self.scenarios[index].repetitions
+            for start in range(0, count, self.block_size):
+                yield Block(index, start, min(start + self.block_size, count))
+
+    def shape(self, block: Block) -> tuple[int, int, int]:
+        """The shape of a block's values: rows, methods, repetitions."""
+        return len(self.scenarios[block.scenario].rows), len(self.methods), block.size
+
+    def labels(self) -> list[str]:
+        """A short name for each scenario, made of the factors that vary."""
+        factors = [scenario.factors for scenario in self.scenarios]
+        varying = [name for name in factors[0] if len({each.get(name) for each in factors}) > 1]
+        return [
+            ", ".join(_spell(name, each.get(name, "")) for name in varying or each) or "all"
+            for each in factors
+        ]
+
+
+def _spell(name: str, level: int | float | str) -> str:
+    if isinstance(level, str) and name in ("truth", "scenario", "distribution"):
+        return level
+    return f"{_SYMBOLS.get(name, name)} = {level}".removesuffix(".0")

@@ -1,0 +1,103 @@
+"""A finished study: its tables, its curves, and any repetition as a curve set."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from measures.curve_set import CurveSet
+from measures.errors import StudyError
+from measures.files.export import to_csv
+from measures.studies import findings
+from measures.studies.design import Study
+from measures.studies.design_file import parse_study
+from measures.studies.folder import StudyFolder
+from measures.studies.layout import Layout
+from measures.studies.outcomes import measure_name
+from measures.studies.simulation import Simulation
+from measures.studies.summary import Summary, summarize
+from measures.wording import format_value
+
+
+def open_study(path: str | Path) -> StudyResults:
+    """The results that a finished run left in this folder. No code is loaded from it."""
+    folder = StudyFolder.open(path)
+    if block := next(folder.missing(), None):
+        raise StudyError(
+            f"The study in {path} is not finished: scenario {block.scenario + 1} lacks repetition "
+            f"{block.stop}. Run it again to continue."
+        )
+    return StudyResults.of(folder)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StudyResults:
+    """What `run_study`, `score_study` and `open_study` return."""
+
+    folder: StudyFolder
+    tables: Summary
+    study: Study | None = None
+
+    @classmethod
+    def of(cls, folder: StudyFolder) -> StudyResults:
+        return cls(folder, summarize(folder))
+
+    @property
+    def layout(self) -> Layout:
+        return self.folder.layout
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row for each scenario, method, term and measure, as in ``summary.csv``."""
+        return self.tables.methods.reset_index(drop=True)
+
+    @property
+    def paired(self) -> pd.DataFrame:
+        """The same for each pair of methods: ``method`` minus ``versus``, within repetitions."""
+        return self.tables.pairs.reset_index(drop=True)
+
+    @property
+    def scenarios(self) -> pd.DataFrame:
+        """The factors of each scenario, by the number that `curve_set` takes."""
+        factors = [scenario.factors for scenario in self.layout.scenarios]
+        return pd.DataFrame(factors, pd.RangeIndex(1, len(factors) + 1, name="scenario"))
+
+    def values(self, measure: object = None) -> pd.DataFrame:
+        """Every repetition's value and rank, under one measure or under all."""
+        filters = None if measure is None else [("measure", "==", measure_name(measure))]
+        return pd.read_parquet(self.folder.path / "values", filters=filters)
+
+    def curve_set(self, scenario: int, repetition: int, term: str | None = None) -> CurveSet:
+        """One repetition, fitted again from its seed. Both numbers start at 1."""
+        design = self.folder.manifest.design
+        if design is None:
+            raise StudyError("This study was fitted elsewhere; its curves are in your own table.")
+        simulation = Simulation(self.study or parse_study(design))
+        return simulation.curve_set(scenario, repetition, term)
+
+    def write_tables(self) -> None:
+        self.folder.write("summary.csv", to_csv(self.summary).encode())
+        self.folder.write("paired.csv", to_csv(self.paired).encode())
+        if self.folder.manifest.design is not None:
+            self.folder.write("design.toml", self.folder.manifest.design.encode())
+
+    def _overview(self) -> pd.DataFrame:
+        overview = findings.overview(self.tables.methods, self.layout)
+        return overview.rename(columns=lambda name: name.replace("_", " ")).rename_axis(None)
+
+    def __repr__(self) -> str:
+        table = self._overview().to_string(float_format=lambda rank: format_value(rank, 3))
+        reasons = [
+            f"{trouble.method} failed: {trouble.note}"
+            for trouble in findings.failures(self.tables.methods).itertuples()
+        ]
+        parts = [self.layout.title, findings.size(self.layout), "", table, *reasons]
+        return "\n".join([*parts, *self.layout.notes])
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        heading = f"<b>{escape(self.layout.title)}</b>: {findings.size(self.layout)}"
+        return f"<p>{heading}</p>{self._overview().to_html(float_format='{:.2f}'.format)}"

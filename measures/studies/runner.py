@@ -1,0 +1,103 @@
+"""Runs what a study's folder still lacks, then writes its summary and report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from tqdm.auto import tqdm
+
+from measures.errors import StudyError
+from measures.studies.design import Study
+from measures.studies.design_file import read_study
+from measures.studies.folder import Manifest, Stored, StudyFolder
+from measures.studies.layout import Block
+from measures.studies.report import write_report
+from measures.studies.results import StudyResults
+from measures.studies.simulation import Simulation
+from measures.studies.workers import Workers, dask_workers, local_workers
+
+
+class Plan(Protocol):
+    """Where a study's curves come from."""
+
+    manifest: Manifest
+
+    def task(self, block: Block) -> Callable[[], Stored]:
+        """The block's work, to be done anywhere."""
+
+
+def run_study(
+    study: Study | str | Path,
+    out: str | Path,
+    *,
+    repetitions: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    report: bool = True,
+    progress: bool = False,
+) -> StudyResults:
+    """Run a study, or continue it, in the folder ``out``.
+
+    Parameters
+    ----------
+    study
+        A `Study`, the path of its TOML file, or the name of a preset.
+    repetitions
+        Replaces the design's number.
+    jobs
+        The number of local processes; by default one for each core.
+    scheduler
+        The address of a Dask scheduler, whose workers then do the work.
+    report
+        Whether to write ``report.html`` beside the tables.
+    progress
+        Whether to show a progress bar.
+    """
+    study = study if isinstance(study, Study) else read_study(study)
+    if repetitions is not None:
+        study = study.changed(repetitions=repetitions)
+    results = run(Simulation(study), out, jobs, scheduler, report, progress)
+    return replace(results, study=study)
+
+
+def run(
+    plan: Plan,
+    out: str | Path,
+    jobs: int | None,
+    scheduler: str | None,
+    report: bool,
+    progress: bool,
+) -> StudyResults:
+    with _workers(jobs, scheduler) as workers:
+        folder = StudyFolder.claim(out, plan.manifest)
+        missing, total = list(folder.missing()), folder.layout.repetitions
+        done = total - sum(block.size for block in missing)
+        with tqdm(
+            total=total,
+            initial=done,
+            desc="Repetitions",
+            unit="",
+            disable=not progress,
+            leave=False,
+        ) as bar:
+            for stored in workers(map(plan.task, missing)):
+                folder.store(stored)
+                bar.update(stored.block.size)
+            bar.set_description("Writing the report" if report else "Writing the summary")
+            results = StudyResults.of(folder)
+            results.write_tables()
+            if report:
+                write_report(results, workers)
+    return results
+
+
+def _workers(jobs: int | None, scheduler: str | None) -> AbstractContextManager[Workers]:
+    if scheduler is None:
+        return local_workers(jobs)
+    if jobs is not None:
+        raise StudyError("A scheduler brings its own workers; give either it or jobs.")
+    return dask_workers(scheduler)

@@ -1,0 +1,197 @@
+"""Scores a block's fitted curves, ranks the methods in each repetition, and packs the result."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from measures.curves.curve import Curve
+from measures.engine.ranking import rank
+from measures.engine.scoring import score
+from measures.measure import Interval, Measure
+from measures.studies.folder import Stored, labels, to_parquet, vectors
+from measures.studies.layout import Block, Scenario
+from measures.studies.outcomes import CATALOG, MSE, OUTCOMES
+from measures.studies.specification import blaming
+from measures.studies.truths import WHOLE_MODEL, Target
+
+GRID_POINTS = 121
+_SQUARED_ERROR = Measure("expectation", "squared")
+
+
+class Failure(NamedTuple):
+    """Why a method gave no curve in a repetition."""
+
+    reason: str
+
+
+Fit = Sequence[Curve] | Failure
+"""One curve for each term; their sum is the prediction."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How the fits of one scenario are held against its truth.
+
+    With ``centered``, every curve loses its mean under F_X before it is scored.
+    """
+
+    scenario: Scenario
+    methods: Sequence[str]
+    true_terms: Sequence[Target]
+    centered: bool
+    targets: Sequence[Target] = field(init=False)
+
+    def __post_init__(self) -> None:
+        targets = [term.centered() if self.centered else term for term in self.true_terms]
+        object.__setattr__(self, "targets", targets)
+
+    def aligned(
+        self, fits: Mapping[str, Sequence[Curve]]
+    ) -> tuple[list[dict[str, Curve]], NDArray]:
+        """Each term's curves as they are scored, and the mean error that centring took away."""
+        terms, bias = [], np.zeros(len(fits))
+        for index, term in enumerate(self.true_terms):
+            curves = {key: fit[index] for key, fit in fits.items()}
+            if self.centered and curves:
+                means = term.expectations(curves, "difference")
+                with np.errstate(invalid="ignore"):
+                    bias += means - term.mean
+                curves = {
+                    key: curve.shift(-mean)
+                    for (key, curve), mean in zip(curves.items(), means, strict=True)
+                    if np.isfinite(mean)
+                }
+            terms.append(curves)
+        return terms, bias
+
+    def store(self, block: Block, repetitions: Sequence[int | str], fits: Sequence[Fit]) -> Stored:
+        """The block's tables. ``fits`` runs through the repetitions of each method in turn."""
+        fitted = {str(cell): fit for cell, fit in enumerate(fits) if not isinstance(fit, Failure)}
+        terms, bias = self.aligned(fitted)
+        sheet = _Sheet(self.scenario.rows, fits)
+        squared_error = np.full(len(fits), np.nan)
+        squared_error[_cells(fitted)] = bias**2
+        wants_mse = (WHOLE_MODEL, MSE) in self.scenario.rows
+        for target, curves in zip(self.targets, terms, strict=True):
+            if curves:
+                sheet.score(target, curves)
+            if curves and wants_mse:
+                # Predictors are independent, so the centred terms' errors add up.
+                part = score(curves, target.curve, [_SQUARED_ERROR], target.distribution)
+                squared_error[_cells(curves)] += part.values[0]
+        if wants_mse:
+            sheet.enter((WHOLE_MODEL, MSE), _cells(fitted), squared_error[_cells(fitted)])
+        return Stored(
+            block,
+            to_parquet(self._value_columns(sheet, repetitions)),
+            to_parquet(self._curve_columns(terms, repetitions)),
+        )
+
+    def _keys(self, groups: int, repetitions: Sequence[int | str]) -> dict[str, object]:
+        _, method, repetition = np.indices((groups, len(self.methods), len(repetitions)))
+        constant = np.zeros_like(method)
+        return {
+            **{name: labels([level], constant) for name, level in self.scenario.factors.items()},
+            "repetition": labels(repetitions, repetition),
+            "method": labels(self.methods, method),
+        }
+
+    def _value_columns(self, sheet: _Sheet, repetitions: Sequence[int | str]) -> dict[str, object]:
+        rows = np.indices(sheet.values.shape)[0]
+        terms, measures = zip(*self.scenario.rows, strict=True)
+        return self._keys(len(terms), repetitions) | {
+            "term": labels(terms, rows),
+            "measure": labels(measures, rows),
+            "value": sheet.values.ravel(),
+            "rank": sheet.ranks(len(self.methods)).ravel(),
+            "failed": np.tile(sheet.failed, len(terms)),
+            "note": sheet.notes.ravel(),
+        }
+
+    def _curve_columns(
+        self, terms: list[dict[str, Curve]], repetitions: Sequence[int | str]
+    ) -> dict[str, object]:
+        cells = len(self.methods) * len(repetitions)
+        x = np.array([np.linspace(*target.curve.domain, GRID_POINTS) for target in self.targets])
+        truth = np.array([target.curve(grid) for target, grid in zip(self.targets, x, strict=True)])
+        estimate = np.full((len(terms), cells, GRID_POINTS), np.nan)
+        for index, curves in enumerate(terms):
+            for key, curve in curves.items():
+                estimate[index, int(key)] = curve(x[index])
+        term = np.repeat(np.arange(len(terms)), cells)
+        return self._keys(len(terms), repetitions) | {
+            "term": labels([target.name for target in self.targets], term),
+            "x": vectors(x[term]),
+            "true_value": vectors(truth[term]),
+            "estimate": vectors(estimate.reshape(-1, GRID_POINTS)),
+        }
+
+
+def rows_of(terms: Sequence[str], measures: Sequence[str]) -> list[tuple[str, str]]:
+    """The pairs of term and measure that get a value."""
+    whole = [(WHOLE_MODEL, MSE)] if MSE in measures else []
+    return whole + [(term, name) for term in terms for name in measures if name != MSE]
+
+
+def check_measures(names: Sequence[str], target: Target) -> None:
+    """Refuses a measure whose scope or point lies outside the truth's domain."""
+    for name in names:
+        if name not in (*OUTCOMES, CATALOG):
+            measure = Measure.parse(name)
+            if isinstance(measure.scope, Interval) or isinstance(measure.at, float):
+                with blaming(name):
+                    measure(target.curve, target.curve, target.distribution)
+
+
+def _cells(keyed: Mapping[str, object]) -> NDArray[np.int64]:
+    return np.array([int(key) for key in keyed], int)
+
+
+class _Sheet:
+    """A block's values while they are filled in: a row per measure, a column per fit."""
+
+    def __init__(self, rows: Sequence[tuple[str, str]], fits: Sequence[Fit]) -> None:
+        self.rows = {row: index for index, row in enumerate(rows)}
+        self.measures = {row: Measure.parse(row[1]) for row in rows if row[1] not in OUTCOMES}
+        self.values = np.full((len(rows), len(fits)), np.nan)
+        self.errors = np.zeros_like(self.values)
+        self.failed = np.array([isinstance(fit, Failure) for fit in fits])
+        uncentred = "The estimate has no finite mean, so it cannot be centred."
+        reasons = [fit.reason if isinstance(fit, Failure) else uncentred for fit in fits]
+        self.notes = np.tile(np.array(reasons, object), (len(rows), 1))
+
+    def score(self, target: Target, curves: Mapping[str, Curve]) -> None:
+        cells = _cells(curves)
+        if rows := [row for row in self.measures if row[0] == target.name]:
+            measures = [self.measures[row] for row in rows]
+            scores = score(curves, target.curve, measures, target.distribution)
+            place = np.ix_([self.rows[row] for row in rows], cells)
+            self.values[place], self.errors[place] = scores.values, scores.errors
+            self.notes[place] = scores.notes
+        for name, outcome in OUTCOMES.items():
+            if outcome.compute and (target.name, name) in self.rows:
+                values = [outcome.compute(curve, target.curve) for curve in curves.values()]
+                self.enter((target.name, name), cells, np.array(values))
+                # Ends that meet by construction differ by rounding, and must tie.
+                size = np.abs(target.curve(np.linspace(*target.curve.domain, 23)[1:-1])).max()
+                self.errors[self.rows[target.name, name], cells] = min(1e-12 * size, 1e-3)
+
+    def enter(self, row: tuple[str, str], cells: NDArray, values: NDArray) -> None:
+        place = self.rows[row], cells
+        self.values[place] = values
+        self.errors[place] = 1e-10 * np.nan_to_num(values, posinf=0)
+        self.notes[place] = np.where(np.isfinite(values), "", "The estimate is unbounded.")
+
+    def ranks(self, methods: int) -> NDArray:
+        """The methods' ranks within each repetition."""
+        shape = len(self.rows), methods, -1
+        values, errors = (a.reshape(shape).swapaxes(1, 2) for a in (self.values, self.errors))
+        larger = [
+            row in self.measures and self.measures[row].loss.larger_is_better for row in self.rows
+        ]
+        return rank(values, errors, np.array(larger)[:, None]).swapaxes(1, 2)

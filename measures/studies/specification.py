@@ -1,0 +1,70 @@
+"""The base of a design's parts: unknown keys are refused, and every refusal names its key."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from measures.errors import MeasuresError, StudyError
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=80)]
+OneOrMore = BeforeValidator(
+    lambda value: list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
+)
+_PROBLEMS_SHOWN = 5
+
+
+class Specification(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, arbitrary_types_allowed=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict) and cls.model_config.get("extra") != "allow":
+            for key in given:
+                if key not in cls.model_fields:
+                    raise ValueError(f"Unknown key {key!r}. {hint(key, cls.model_fields)}")
+        return given
+
+
+def hint(wrong: object, known: Iterable[str]) -> str:
+    """The remedy for a name that is not known."""
+    known = list(known)
+    close = get_close_matches(str(wrong).lower(), known, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"Choose from {', '.join(known)}."
+
+
+def explain(error: ValidationError) -> StudyError:
+    """Pydantic's findings, one line for each."""
+    lines = []
+    for problem in error.errors()[:_PROBLEMS_SHOWN]:
+        place = ".".join(part for part in problem["loc"] if isinstance(part, str))
+        if problem["type"] == "missing":
+            message = "This key is missing; add it."
+        elif problem["type"] == "value_error":
+            message = str(problem["ctx"]["error"])
+        else:
+            message = f"{problem['msg']}; got {problem['input']!r:.60}."
+        lines.append(f"{place}: {message}" if place else message)
+    return StudyError("\n".join(lines))
+
+
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Says which part of the design an error is about."""
+    try:
+        yield
+    except MeasuresError as error:
+        raise StudyError(f"{place}: {error}") from error

@@ -1,0 +1,93 @@
+"""Where a study's work runs: in this process, on local cores, or on a Dask cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from pkgutil import resolve_name
+from typing import Any, Protocol, TypeVar
+
+from measures.errors import StudyError
+
+T = TypeVar("T")
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+# A worker whose run was killed leaves after this many idle seconds.
+_IDLE_SECONDS = 20
+_CONTINUE = "Finished repetitions are kept: run the study again to continue."
+
+
+class Workers(Protocol):
+    def __call__(self, tasks: Iterable[Callable[[], T]]) -> Iterator[T]:
+        """The tasks' results, in the order in which they finish."""
+
+
+def keyed(key: T, function: str, *arguments: Any) -> tuple[T, Any]:
+    """Calls ``"module:function"``; the key tells its result from those that finish before it."""
+    return key, resolve_name(function)(*arguments)
+
+
+def in_this_process(tasks: Iterable[Callable[[], T]]) -> Iterator[T]:
+    return (task() for task in tasks)
+
+
+@contextmanager
+def local_workers(jobs: int | None) -> Iterator[Workers]:
+    """That many processes; by default, one for each core that this process may use."""
+    import loky
+
+    jobs = loky.cpu_count() if jobs is None else jobs
+    if jobs < 1:
+        raise StudyError(f"jobs must be at least 1; got {jobs}.")
+    if jobs == 1:
+        yield in_this_process
+        return
+    executor = loky.ProcessPoolExecutor(jobs, timeout=_IDLE_SECONDS, env=_ONE_THREAD)
+    try:
+        yield partial(_as_finished, executor, lambda: 2 * jobs)
+    except BrokenExecutor as error:
+        raise StudyError(
+            f"A worker process died, perhaps for lack of memory. {_CONTINUE}"
+        ) from error
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def dask_workers(scheduler: str) -> Iterator[Workers]:
+    """The workers of a running Dask scheduler, which gives a lost worker's tasks to the others."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise StudyError(
+            'A scheduler needs Dask: install it with pip install "curve-measures[dask]".'
+        ) from None
+    try:
+        client = Client(scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise StudyError(f"No Dask scheduler answers at {scheduler}: {error}") from None
+    with client:
+        executor = client.get_executor(pure=False)
+        try:
+            yield partial(_as_finished, executor, lambda: 2 * sum(client.nthreads().values()) + 1)
+        except KilledWorker as error:
+            raise StudyError(f"Dask workers keep dying on one task. {_CONTINUE}") from error
+
+
+def _as_finished(
+    executor: Executor, capacity: Callable[[], int], tasks: Iterable[Callable[[], T]]
+) -> Iterator[T]:
+    """Keeps only a few tasks in flight, so that memory does not grow with their number."""
+    waiting = iter(tasks)
+    running: set[Future[Any]] = set()
+    while True:
+        room = max(capacity() - len(running), 0)
+        running |= {executor.submit(task) for task in islice(waiting, room)}
+        if not running:
+            return
+        finished, running = wait(running, return_when=FIRST_COMPLETED)
+        # What succeeded is handed over before a failure ends the run.
+        for future in sorted(finished, key=lambda future: future.exception() is not None):
+            yield future.result()
