@@ -5,19 +5,20 @@ Run with ``python -m benchmarks.fitting``. It needs Rscript with mgcv.
 
 import os
 import subprocess
-import sys
 import tempfile
-import time
 import tracemalloc
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
 
 import measures as ms
+from benchmarks.timing import duration, print_table, seconds
 from measures.fitting import METHODS
 
-SAMPLES = 40
+SAMPLES = 200
 MGCV = """
 suppressMessages(library(mgcv))
 sets <- split(read.csv(commandArgs(TRUE)[1]), ~ sample)
@@ -41,16 +42,9 @@ def observations(n: int, seed: int, family: str = "gaussian") -> tuple[np.ndarra
     return x, signal + rng.normal(0, 0.3, n)
 
 
-def seconds(x: np.ndarray, y: np.ndarray, method: str, family: str = "gaussian") -> float:
-    start = time.perf_counter()
-    ms.fit(x, y, method, family)
-    return time.perf_counter() - start
-
-
 def against_mgcv() -> None:
     samples = [observations(500, seed) for seed in range(SAMPLES)]
-    seconds(*samples[0], "pspline(k=20)")
-    ours = np.median([seconds(x, y, "pspline(k=20)") for x, y in samples])
+    ours = np.median([seconds(partial(ms.fit, x, y, "pspline", k=20)) for x, y in samples])
     rows = np.vstack([np.column_stack([0 * x + i, x, y]) for i, (x, y) in enumerate(samples)])
     with tempfile.TemporaryDirectory() as folder:
         data, script = Path(folder, "samples.csv"), Path(folder, "mgcv.R")
@@ -59,34 +53,36 @@ def against_mgcv() -> None:
         one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         printed = subprocess.check_output(["Rscript", script, data], text=True, env=one_thread)
     gam, bam = map(float, printed.split())
-    print("| REML P-spline, n = 500, k = 20 | Median ms | Relative |\n|---|--:|--:|")
-    for name, time_taken in {"`ms.fit`": ours, "mgcv `gam`": gam, "mgcv `bam`": bam}.items():
-        print(f"| {name} | {1000 * time_taken:.2f} | {time_taken / ours:.1f} |")
-
-
-def at_scale() -> None:
-    print(
-        "\n| Method | 100,000: s | Million: s | 100,000: MB | Million: MB | Million, binomial: s |"
+    times = {"`ms.fit`": ours, "mgcv `gam`": gam, "mgcv `bam`": bam}
+    print_table(
+        ["REML P-spline, n = 500, k = 20", "Median", "Relative"],
+        ([name, f"{1000 * each:.2f} ms", f"{each / ours:.1f}"] for name, each in times.items()),
     )
-    print("|---|--:|--:|--:|--:|--:|")
-    for method in METHODS:
-        times, sizes = [], []
-        for n, family in ((10**5, "gaussian"), (10**6, "gaussian"), (10**6, "binomial")):
+
+
+def time_and_memory(method: str) -> Iterator[str]:
+    yield method
+    for family in ("gaussian", "binomial"):
+        for n in (10**5, 10**6):
             x, y = observations(n, 0, family)
-            x = x.round(1) if method == "ordinal" else x
-            times.append(seconds(x, y, method, family))
-            if family == "gaussian":
-                tracemalloc.start()
-                ms.fit(x, y, method)
-                sizes.append(tracemalloc.get_traced_memory()[1] / 1e6)
-                tracemalloc.stop()
-        print(
-            f"| {method} | {times[0]:.2f} | {times[1]:.2f} | {sizes[0]:.0f} | {sizes[1]:.0f} "
-            f"| {times[2]:.1f} |"
-        )
-        sys.stdout.flush()
+            work = partial(ms.fit, x.round(1) if method == "ordinal" else x, y, method, family)
+            tracemalloc.start()
+            work()
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+            yield f"{duration(seconds(work))}, {peak / 1e6:.0f} MB"
 
 
 if __name__ == "__main__":
     against_mgcv()
-    at_scale()
+    print()
+    print_table(
+        [
+            "Method",
+            "Gaussian, 100,000",
+            "Gaussian, million",
+            "Binomial, 100,000",
+            "Binomial, million",
+        ],
+        map(time_and_memory, METHODS),
+    )

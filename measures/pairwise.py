@@ -1,5 +1,6 @@
 """Measures between estimates when there is no truth (Ullmann et al. 2025, section 2.6)."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -134,7 +135,16 @@ def _against(
 ) -> dict[tuple[str, str], Cell]:
     scores = score(others, curve, [measure], distribution)
     cells = zip(others, scores.values[0], scores.notes[0], strict=True)
-    return {(other, name): (float(value), str(note)) for other, value, note in cells}
+    return {
+        (other, name): (float(value), _named(note, other, name)) for other, value, note in cells
+    }
+
+
+def _named(note: str, estimate: str, truth: str) -> str:
+    """The engine's note, with the curves' names in place of their roles."""
+    return re.sub(
+        "the (estimate|truth)", lambda role: truth if role[1] == "truth" else estimate, note
+    )
 
 
 def _larger(cells: Mapping[tuple[str, str], Cell], first: str, second: str) -> Cell:

@@ -67,6 +67,12 @@ def test_every_pair_is_scored_on_the_range_that_all_share():
     assert result.values.at["0", "1"] == pytest.approx(0.5)
 
 
+def test_notes_name_the_curve_at_fault():
+    notes = compare_pairs(formulas("x^2", "1", "x"), "argmax:absolute:0").notes
+    assert "1’s f is constant" in notes.at["x^2", "1"]
+    assert "1’s f is constant" in notes.at["1", "x"]
+
+
 def test_precision_without_replicates_is_undefined():
     (row,) = (
         compare_pairs(fit_curve_set(X, Y, ["linear", "fp2"]), "precision:absolute:0").table().values

@@ -15,7 +15,7 @@ from measures.fitting.design import Design
 from measures.fitting.families import GAUSSIAN, family_named
 from measures.fitting.observations import Observations, numbers
 from measures.fitting.selection import selected
-from measures.fitting.solver import UnidentifiedError, solve
+from measures.fitting.solver import NoMaximumError, UnidentifiedError, solve
 from measures.fitting.terms import Term
 
 MAX_COEFFICIENTS = 1000
@@ -171,6 +171,8 @@ def _fit(observed: Observations, terms: Sequence[Term]) -> AdditiveFit:
         solution = solve(design, y, family)
     except UnidentifiedError as error:
         raise _unidentified(error.term, observed, terms) from None
+    except NoMaximumError as error:
+        raise FitError(f"{' + '.join(map(str, terms))} cannot be fitted. {error}") from None
 
     root, upper = solution.inverse_root(), solution.reduced[:-1, :-1]
     edfs = (root * (upper.T @ (upper @ root))).sum(axis=1)

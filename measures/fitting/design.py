@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -19,7 +19,12 @@ def triangle(rows: Array) -> Array:
     size = rows.shape[1]
     if len(rows) < size:
         rows = np.vstack([rows, np.zeros((size - len(rows), size))])
-    return np.triu(lapack.dgeqrf(rows)[0][:size])
+    return lapack.dgeqrf(rows)[0][:size] * _upper_ones(size)
+
+
+@lru_cache(maxsize=16)
+def _upper_ones(size: int) -> Array:
+    return np.tri(size).T
 
 
 def solve_triangle(upper: Array, right: Array, transposed: bool = False) -> Array:

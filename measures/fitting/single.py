@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from measures.fitting.additive import FittedCurve, fit_observations
@@ -83,8 +84,9 @@ def fit_curve_set(
 
     terms = named_terms(methods, domain)
     observed, others = with_covariates(x, y, family, covariates, adjust)
+    bare = replace(observed, notes=())  # the set says these once, for all its curves
     curves = {
-        name: fit_observations(observed, [term, *others]).adjusted() for name, term in terms.items()
+        name: fit_observations(bare, [term, *others]).adjusted() for name, term in terms.items()
     }
     return CurveSet(
         None,

@@ -46,9 +46,11 @@ class Reml:
     n: int | None = None
     tilt: Array | None = None
 
-    def best(self, start: Array, reach: float = np.inf) -> Array:
-        """The best log smoothing parameters within ``reach`` of ``start``."""
-        logs, centres = start.copy(), balanced(self.reduced, self.penalties)
+    def best(self, start: Array | None = None, reach: float = np.inf) -> Array:
+        """The best log smoothing parameters, within ``reach`` of ``start`` if those are given."""
+        centres = balanced(self.reduced, self.penalties)
+        start = centres if start is None else start
+        logs = start.copy()
         for _ in range(_MOST_TURNS):
             before = logs.copy()
             for index, centre in enumerate(centres):

@@ -55,8 +55,7 @@ def solve(design: Design, y: Array, family: Family, log_smoothing: Array | None 
         reduced = design.reduce(y)
         _require_rank(reduced, design)
         if log_smoothing is None:
-            start = balanced(reduced, design.penalties)
-            log_smoothing = Reml(reduced, design.penalties, design.n).best(start)
+            log_smoothing = Reml(reduced, design.penalties, design.n).best()
         whole = penalised(reduced, design.penalties, log_smoothing)
         signs = _signs(whole, design)
         coefficients = _least_squares(whole, design, signs)
@@ -99,7 +98,7 @@ def reweighted(
         if iteration == 0:
             _require_rank(reduced, design)
         if choosing and iteration < 2:
-            logs = Reml(reduced, penalties).best(balanced(reduced, penalties))
+            logs = Reml(reduced, penalties).best()
             last_move = 0 * logs
         elif choosing and iteration < _SMOOTHING_ITERATIONS and stalls < 3:
             tilt = _tilt(design, family, eta, penalised(reduced, penalties, logs))

@@ -11,11 +11,10 @@ from numpy.polynomial import chebyshev
 from measures.curves.polynomials import Floats
 from measures.errors import CurveError
 
-# A function on numbered lines: for a column of line numbers and rows of x, rows of values.
+# A function on numbered lines: it takes line numbers and x, which broadcast together.
 OnLines = Callable[[Any, Floats], Any]
 
 _PANELS, _SCAN_STEPS, _MOST_PANELS = 16, 16, 200_000
-_SIXTEENTHS = np.linspace(0, 1, 17)
 _QUARTERS = np.linspace(0, 1, 5)
 _LEVELS = np.array([0, 1e-12, 1e-6, 1e-3, 0.05, 0.25])
 # Clenshaw and Curtis's rule. It samples a panel's very ends, so no jump hides near them.
@@ -97,7 +96,9 @@ class Axis:
         errors += _unresolved(density)[which] * np.ptp(values, axis=1)
         return mass * (weighted @ _WEIGHTS), mass * errors
 
-    def profile(self, function: OnLines, count: int, noise: float) -> tuple[Floats, Floats]:
+    def profile(
+        self, function: OnLines, count: int, noise: float, halvings: int = 33
+    ) -> tuple[Floats, Floats]:
         """Points and values along each line that include its turning points."""
         x = np.tile(self.scan, (count, 1))
         values = np.array(function(np.arange(count)[:, None], x))
@@ -108,28 +109,31 @@ class Axis:
             return x, values
         sign, rows = np.sign(slopes[lines, at] - slopes[lines, at + 1]), np.arange(len(lines))
         lo, best, hi = x[lines, at], x[lines, at + 1], x[lines, at + 2]
-        for _ in range(11):
-            grid = np.hstack([_between(lo, best, _SIXTEENTHS[:-1:2]), _between(best, hi)[:, ::2]])
-            found = function(lines[:, None], grid)
+        height = values[lines, at + 1]
+        for _ in range(halvings):
+            grid = np.stack([lo, (lo + best) / 2, best, (best + hi) / 2, hi], axis=1)
+            found = np.column_stack([height, function(lines[:, None], grid[:, 1::2])])
             top = (sign[:, None] * found).argmax(axis=1)
-            lo, best, hi = (grid[rows, np.clip(top + step, 0, 16)] for step in (-1, 0, 1))
-        x[lines, at + 1], values[lines, at + 1] = best, found[rows, top]
+            height, place = found[rows, top], np.array([2, 1, 3])[top]
+            lo, best, hi = (grid[rows, place + step] for step in (-1, 0, 1))
+        x[lines, at + 1], values[lines, at + 1] = best, height
         order = np.argsort(x, axis=1, kind="stable")
         return np.take_along_axis(x, order, 1), np.take_along_axis(values, order, 1)
 
 
 def crossings(holds: OnLines, lines: Any, lo: Floats, hi: Floats) -> Floats:
     """Where a condition changes within each bracket, be it at a root or at a jump."""
-    rows = np.arange(len(lines))
-    for _ in range(8 if len(lines) else 0):
-        grid = _between(lo, hi)
-        state = holds(lines[:, None], grid)
-        after = np.maximum((state != state[:, :1]).argmax(axis=1), 1)
-        lo, hi = grid[rows, after - 1], grid[rows, after]
+    if not len(lines):
+        return lo
+    at_start = holds(lines, lo)
+    for _ in range(30):
+        middle = (lo + hi) / 2
+        same = holds(lines, middle) == at_start
+        lo, hi = np.where(same, middle, lo), np.where(same, hi, middle)
     return (lo + hi) / 2
 
 
-def _between(lo: Floats, hi: Floats, shares: Floats = _SIXTEENTHS) -> Floats:
+def _between(lo: Floats, hi: Floats, shares: Floats) -> Floats:
     return np.where(shares == 1, hi[:, None], lo[:, None] + (hi - lo)[:, None] * shares)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ Surface = Callable[[Floats, Floats], Floats]
 _TOLERANCE = 1e-10
 # Probabilities this close count as equal; it is a little above the error in computing them.
 SAME_PROBABILITY = 2e-9
-_LINES_AT_ONCE = 256
+_LINES_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +41,13 @@ class Field:
         size = self.mapped(lambda v: _TOLERANCE * np.abs(function(v)) + blur(v))._integral(np.inf)
         return self.mapped(function)._integral(size) / self._total
 
-    def below(self, level: float) -> float:
+    def below(self, level: float, accuracy: float = _TOLERANCE) -> float:
         """The probability of a value at or below the level."""
-        tolerance = _TOLERANCE * self._total
+        tolerance = accuracy * self._total
 
         def on_lines(x1: Floats) -> Floats:
             along = _along(self.values, x1)
-            x2, values = self.second.profile(along, len(x1), self.noise)
+            x2, values = self.second.profile(along, len(x1), self.noise, halvings=12)
             under = values <= level
             lines, at = np.nonzero(under[:, :-1] != under[:, 1:])
             places = crossings(
@@ -68,8 +68,16 @@ class Field:
         """The smallest level with a probability of at least q at or below it."""
         lo, hi = self.extremes
 
+        target = q - min(SAME_PROBABILITY, q / 2)
+
+        @cache
         def excess(level: float) -> float:
-            return self.below(level + self.noise) - q + min(SAME_PROBABILITY, q / 2)
+            # Far from the answer, a rough probability steers the search as well.
+            for accuracy in (1e-4, 1e-7, _TOLERANCE):
+                over = self.below(level + self.noise, accuracy) - target
+                if abs(over) > 30 * accuracy:
+                    break
+            return over if abs(over) > (q - target) / 2 else 0.0
 
         if hi - lo <= self.noise or excess(lo) >= 0:
             return lo
