@@ -46,6 +46,11 @@ page.addEventListener("click", ({ target }) => {
   else if (target.id === "data-read") {
     upload(new File([document.getElementById("data-pasted").value], "Pasted table"));
     showPaste(false);
+  } else if (target.id === "data-give-truth") {
+    page.querySelector("#data-truth [value=formula]").click();
+    setTimeout(() => document.getElementById("data-formula").focus(), 50);
+  } else if (target.closest("#data-example")) {
+    page.querySelector(".source [readonly]").value = "";
   } else if (target.matches("button")) answer(target);
 });
 
@@ -68,8 +73,9 @@ Shiny.addCustomMessageHandler("data-progress", ({ text, done }) => {
   page.querySelector(".workbench").ariaBusy = Boolean(text);
 });
 
-Shiny.addCustomMessageHandler("data-state", ({ kind, pairs }) => {
+Shiny.addCustomMessageHandler("data-state", ({ kind, ready, pairs }) => {
   page.dataset.kind = kind;
+  page.toggleAttribute("data-has-curves", ready);
   page.toggleAttribute("data-pairs", pairs);
   // Shiny sends an output only once it knows that the output is on show.
   $(page).trigger("shown");

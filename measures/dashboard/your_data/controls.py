@@ -11,6 +11,11 @@ from measures.files.limits import MAX_BYTES
 _PASTE_EXAMPLE = "x\ttruth\tspline\n0\t0\t0.08\n0.1\t0.59\t0.61\n0.2\t0.95\t0.92\n…"
 
 
+def truths(kind: Kind) -> dict[str, str]:
+    own = {} if kind == "observations" else {"file": "In the file, if any"}
+    return own | {"formula": "Formula", "none": "None"}
+
+
 def distributions(kind: Kind) -> dict[str, str]:
     return {
         "uniform": "Uniform over the range",
@@ -28,8 +33,8 @@ def page_ui() -> Tag:
         ui.output_ui("failure"),
         ui.output_ui("welcome"),
         ui.div(
-            ui.div(_columns(), _models(), _comparison(), class_="stack settings"),
-            ui.div(ui.output_ui("result"), _pairs(), class_="stack results"),
+            ui.div(_columns(), _models(), _comparison(), class_="stack data-choices"),
+            ui.div(_result(), _pairs(), class_="stack data-views"),
             class_="workbench",
         ),
         class_="page-body stack",
@@ -41,7 +46,7 @@ def _when(condition: str, *children: TagChild) -> Tag:
 
 
 def _source() -> Tag:
-    label = f"A CSV, text or xlsx file of up to {MAX_BYTES // 10**6} MB, or a saved curve set"
+    label = f"CSV, text, xlsx or a saved curve set, up to {MAX_BYTES // 10**6} MB"
     paste: TagAttrs = {"aria-expanded": "false", "aria-controls": "data-paste"}
     return card(
         None,
@@ -121,9 +126,7 @@ def _comparison() -> Tag:
     }
     return card(
         "Comparison",
-        chips(
-            "truth", "Truth", {"file": "In the file, if any", "formula": "Formula", "none": "None"}
-        ),
+        chips("truth", "Truth", truths("curves")),
         _when("input.truth == 'formula'", text("formula", "Formula in x", "sin(2*pi*x)")),
         ui.input_select("distribution", "Distribution of X", distributions("curves")),
         _when(
@@ -148,6 +151,18 @@ def _comparison() -> Tag:
             ui.input_numeric("reference", "Reference x", 0, update_on="blur"),
         ),
     )
+
+
+def _result() -> Tag:
+    actions = ui.div(
+        button("explore", "Rank in Explore", primary=True),
+        button("map", "See the Map"),
+        ui.download_button("save", "Save curve set"),
+        class_="cluster",
+        id="data-actions",
+    )
+    heading = ui.tags.header(ui.output_ui("heading"), actions)
+    return card(None, heading, ui.output_ui("result"), id="data-outcome")
 
 
 def _pairs() -> Tag:

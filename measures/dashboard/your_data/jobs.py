@@ -21,6 +21,7 @@ from measures.fitting import METHODS, fit_curve_set, nhanes, paired_bootstrap
 from measures.measure import Measure
 
 _MOST_METHODS = 20
+_TO_FIT = Settings("observations", truth="none", distribution="observed")
 
 
 def warm_up() -> None:
@@ -30,7 +31,7 @@ def warm_up() -> None:
 def example_request() -> Request:
     ticked = tuple(text for text in nhanes.METHODS.values() if text in METHODS)
     typed = "; ".join(text for text in nhanes.METHODS.values() if text not in METHODS)
-    settings = replace(_suggested("observations"), methods=ticked, more_methods=typed)
+    settings = replace(_TO_FIT, methods=ticked, more_methods=typed)
     return Request(nhanes.FILE, "Age and BMI in NHANES", is_example=True, settings=settings)
 
 
@@ -47,9 +48,10 @@ def inspect(request: Request) -> Outcome:
         has_own = content.distribution is not None
         suggested = Settings("saved", distribution="observed" if has_own else "uniform")
         return Outcome(request, replace(request.settings or suggested, kind="saved"))
-    settings = request.settings or _suggested(
-        "observations" if observations.looks_like_observations(content) else "curves"
-    )
+    settings = request.settings
+    if settings is None:
+        is_raw = request.kind is None and observations.looks_like_observations(content)
+        settings = _TO_FIT if is_raw or request.kind == "observations" else Settings()
     roles = _roles(content, request, settings)
     columns = tuple(Column(name, _sample(content, name), roles[name]) for name in content.columns)
     return Outcome(request, settings, columns, len(content.frame), content.sheets)
@@ -92,10 +94,6 @@ def _content(path: Path, name: str, sheet: str | None) -> Table | CurveSet:
     from measures.files.saved import open_curve_set
 
     return open_curve_set(data)
-
-
-def _suggested(kind: Any) -> Settings:
-    return Settings(kind, distribution="observed" if kind == "observations" else "uniform")
 
 
 def _roles(table: Table, request: Request, settings: Settings) -> dict[str, str]:
@@ -156,7 +154,7 @@ def _choices(settings: Settings) -> curves.Choices:
 
     truth = {"file": None, "none": curves.NO_TRUTH}.get(settings.truth)
     if settings.truth == "formula":
-        truth = needed(settings.formula, "Type the truth's formula, then press Enter.")
+        truth = settings.formula.strip() or curves.NO_TRUTH
     distribution: Any = settings.distribution
     if distribution == "family":
         distribution = needed(settings.family_of_x, "Type the distribution of X, then press Enter.")

@@ -8,12 +8,12 @@ from htmltools import TagChild
 from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
 
 from measures.dashboard.board import preview
-from measures.dashboard.components import button, explanation_of, notice, template
+from measures.dashboard.components import explanation_of, notice, template
 from measures.dashboard.link import OWN
 from measures.dashboard.uploads import uploaded_file
 from measures.dashboard.visitor import Visitor
 from measures.dashboard.workers import Lane, in_worker
-from measures.dashboard.your_data.controls import distributions
+from measures.dashboard.your_data.controls import distributions, truths
 from measures.dashboard.your_data.pairs import serve_pairs
 from measures.dashboard.your_data.state import ROLES, Outcome, Request, Settings
 from measures.errors import FileError
@@ -111,8 +111,10 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
                 return
             if request.settings.kind == "saved":
                 settings = replace(settings, kind="saved")
-            same_kind = settings.kind == request.settings.kind
-            change(settings=settings, roles=request.roles if same_kind else {})
+            if settings.kind == request.settings.kind:
+                change(settings=settings)
+            else:
+                ask(replace(request, kind=settings.kind, settings=None, roles={}))
 
     @reactive.effect
     @reactive.event(answer.status)
@@ -148,16 +150,15 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
         return template("data_columns.html", outcome=outcome, roles=ROLES) if outcome else None
 
     @render.ui
+    def heading() -> TagChild:
+        return template("data_heading.html", outcome=shown()) if shown() else None
+
+    @render.ui
     def result() -> TagChild:
         if (outcome := shown()) is None:
             return None
-        actions = ui.TagList(
-            button("explore", "Rank in Explore", primary=True),
-            button("map", "See the Map"),
-            ui.download_button("save", "Save curve set"),
-        )
-        plot = outcome.curve_set and preview(outcome.curve_set)
-        return template("data_result.html", outcome=outcome, plot=plot, actions=actions)
+        plot = preview(outcome.curve_set) if outcome.curve_set else None
+        return template("data_result.html", outcome=outcome, plot=plot)
 
     def leave_for(page: str) -> None:
         if (outcome := shown()) and outcome.curve_set:
@@ -195,14 +196,17 @@ def _discard(request: Request | None, keep: Request | None) -> None:
 def _page_state(outcome: Outcome) -> dict[str, Any]:
     curves = outcome.curve_set
     has_pairs = curves is not None and curves.truth is None and len(curves.estimates) > 1
-    return {"kind": outcome.settings.kind, "pairs": has_pairs}
+    return {"kind": outcome.settings.kind, "ready": curves is not None, "pairs": has_pairs}
 
 
 def _show_settings(settings: Settings) -> None:
     from measures.fitting import METHODS
 
-    for name in ("truth", "scale", "family"):
+    for name in ("scale", "family"):
         ui.update_radio_buttons(name, selected=getattr(settings, name))
+    ui.update_radio_buttons(
+        "truth", choices=truths(settings.kind), selected=settings.truth, inline=True
+    )
     ui.update_radio_buttons("kind", selected=settings.kind.replace("saved", "curves"))
     for name in ("formula", "family_of_x", "sample", "more_methods"):
         ui.update_text(name, value=getattr(settings, name))

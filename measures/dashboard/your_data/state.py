@@ -39,7 +39,7 @@ class Settings:
     align: str = "auto"
     reference: float | None = 0
     family: str = "gaussian"
-    methods: tuple[str, ...] = ("linear", "fp2", "natural", "pspline")
+    methods: tuple[str, ...] = ("linear", "natural", "fp2", "pspline")
     more_methods: str = ""
 
 
@@ -49,7 +49,8 @@ class Request:
     name: str
     is_example: bool = False
     sheet: str | None = None
-    # None until the file has been seen, since its content suggests them.
+    # These are None until the file has been seen, since its content suggests them.
+    kind: Kind | None = None
     settings: Settings | None = None
     # Only the roles that the visitor has chosen.
     roles: Mapping[str, str] = field(default_factory=dict)
