@@ -37,7 +37,7 @@ def visit(browser, server):
     def open_page(name="explore", *, link=None, phone=False):
         contexts.append(browser.new_context(viewport=PHONE if phone else DESKTOP, has_touch=phone))
         page = contexts[-1].new_page()
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("console", lambda line: line.type == "error" and faults.append(repr(line)))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("request", lambda request: watch_host(request.url))
         page.on("websocket", lambda socket: watch_host(socket.url))
@@ -56,11 +56,13 @@ def visit(browser, server):
 def assert_accessible():
     """Fails on any serious or critical axe-core finding on the page as it stands."""
     axe = Axe()
+    # To preload, axe would ask for Bootstrap's imported style sheet at a wrong address.
+    options = {"preload": False, "resultTypes": ["violations"]}
 
     def check(page):
         findings = [
             (violation["id"], node["target"], node.get("failureSummary"))
-            for violation in axe.run(page).response["violations"]
+            for violation in axe.run(page, options=options).response["violations"]
             for node in violation["nodes"]
             if violation["impact"] in ("serious", "critical")
         ]

@@ -21,11 +21,11 @@ def test_every_radio_option_gives_the_librarys_values_and_ranks(visit):
     page = visit()
     used = set()
 
-    def check(measure, number=1, distribution="beta(2,2)", **radios):
+    def check(measure, curves=(1,), **radios):
         choose(page, **radios)
         used.update((f"explore-{name}", str(value)) for name, value in radios.items())
         wait_for(page, measure)
-        assert_cards_agree(page, example(number, distribution), measure)
+        assert_cards_agree(page, example(*curves), measure)
         expect(page.locator(".stage .sentence")).to_have_text(wording.sentence(measure))
         expect(page.locator(".stage .direction")).to_have_text(wording.direction(measure))
 
@@ -45,7 +45,7 @@ def test_every_radio_option_gives_the_librarys_values_and_ranks(visit):
     check(regional, scope="quantiles")
     for number in (4, 3, 2, 1):
         for distribution in ("beta(2,5)", "beta(5,2)", "beta(2,2)"):
-            check(regional, number, distribution, example=number, distribution=distribution)
+            check(regional, (number, distribution), example=number, distribution=distribution)
 
     offered = page.locator(".controls [type=radio]").evaluate_all(
         "radios => radios.map(radio => [radio.name, radio.value])"
@@ -59,10 +59,10 @@ def test_only_the_aspects_that_apply_are_shown(visit):
     always = {"example", "localization", "derivative", "loss"}
     assert visible_groups(page) == always | {"axis", "aggregation", "scope"}
     expect(page.locator(".controls [type=number]:visible")).to_have_count(0)
-    expect(page.locator("#explore-aggregation label:visible")).to_have_count(6)
+    expect(page.locator("[name=explore-aggregation]:visible")).to_have_count(6)
     choose(page, aggregation="maximum", axis="x")
     wait_for(page, "roots:absolute:0")
-    expect(page.locator("#explore-aggregation label:visible")).to_have_count(3)
+    expect(page.locator("[name=explore-aggregation]:visible")).to_have_count(3)
     choose(page, axis="y")
     wait_for(page, "maximum:absolute:0")
     choose(page, localization="point")
@@ -118,9 +118,9 @@ def test_a_bad_field_gets_a_message_beside_it_and_no_ranks(visit, assert_accessi
 @pytest.mark.parametrize(
     ("link", "estimate", "value", "reason"),
     [
-        ("example=2&measure=integral:absolute:2", "D", "∞", "diverg"),
+        ("example=2&measure=integral:absolute:2", "D", "∞", "without bound"),
         ("example=1&measure=integral:difference:0", "A", "0", "Tied with B"),
-        ("example=1&measure=precision:absolute:2", "A", "undefined", "standard error"),
+        ("example=1&measure=precision:absolute:2", "A", "undefined", "basis forces"),
     ],
 )
 def test_infinity_a_tie_and_no_value_each_get_a_reason(visit, link, estimate, value, reason):

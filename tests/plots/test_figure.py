@@ -1,3 +1,4 @@
+import html
 import re
 from xml.etree import ElementTree
 
@@ -16,16 +17,19 @@ LINE = Curve.from_formula("x", (0, 1))
 
 
 def texts(svg):
-    return "\n".join(ElementTree.fromstring(svg).itertext())
+    """Matplotlib draws letters as outlines, and keeps each line of text in a comment."""
+    return html.unescape("\n".join(re.findall("<!-- (.*) -->", svg.decode())))
 
 
 def test_panels_carry_rank_and_value_and_labels_stay_text():
     names = ["<b>", "$x_1$", r"$\oops{$", "=A1"]
     estimates = {name: LINE.shift(step / 4) for step, name in enumerate(names, start=1)}
     curve_set = CurveSet(LINE, estimates, x_label="$ per $", y_label="<i>")
-    shown = texts(figure_bytes(curve_set, "integral:absolute:0", "svg"))
+    svg = figure_bytes(curve_set, "integral:absolute:0", "svg")
+    shown = texts(svg)
     for text in ("<b>: rank 1 (0.2500)", "$x_1$: rank 2 (0.5000)", r"$\oops{$", "$ per $", "<i>"):
         assert text in shown
+    assert b"Oblique" not in svg  # Mathematics would be set in italics.
 
 
 def test_three_measures_stand_side_by_side_with_infinite_and_undefined_values():
