@@ -172,8 +172,9 @@ def mathml(measure: Measure) -> str:
     """The measure's formula as a MathML element."""
     from latex2mathml.converter import convert
 
-    # Script capitals need a maths font, which many phones lack.
-    return convert(latex(measure).replace(r"\mathcal", r"\mathsf"), display="block")
+    # Browsers raise superscript primes twice, and stretch a caret to the letter's width.
+    text = latex(measure).replace(r"^{\prime\prime}", "″").replace(r"^{\prime}", "′")
+    return convert(text, display="block").replace("<mo>&#x0005E;", '<mo stretchy="false">&#x002C6;')
 
 
 def format_value(value: float, digits: int = 4) -> str:

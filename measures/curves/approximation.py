@@ -64,7 +64,8 @@ def refine(
 
     A panel at x that does not fit at the width ``narrowest(x)`` keeps its infinite noise.
     """
-    seed, slack, finished = np.arange(len(lo)), 1.0, []
+    seed, slack = np.arange(len(lo)), 1.0
+    finished: list[Panels] = []
     limit = _MOST_PANELS + 16 * len(lo)
     while len(lo):
         panels = interpolate(sample, lo, hi, seed, slack)

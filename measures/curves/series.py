@@ -210,13 +210,15 @@ def _expand(tree: Node, end: float, per_t: float) -> Series:
     return known[tree]
 
 
-def expand(tree: Node, end: float, per_t: float) -> Series:
-    """The series of a tree at x = end + per_t * t; one with no known terms if it has none."""
+def expand(tree: Node, end: float, per_t: float) -> list[Series]:
+    """The series of a tree and its two derivatives at x = end + per_t * t, as far as they exist."""
     try:
         with np.errstate(all="ignore"):
-            return _expand(tree, end, per_t)
+            function = _expand(tree, end, per_t)
+            first = function.slope(per_t)
+            return [function, first, first.slope(per_t)]
     except (ArithmeticError, ValueError):
-        return Series({}, (-math.inf, 0))
+        return [Series({}, (-math.inf, 0))] * 3
 
 
 def mean_near_zero(series: Series, width: float, weight: tuple[float, float]) -> float:

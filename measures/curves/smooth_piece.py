@@ -39,7 +39,7 @@ class SmoothPiece:
 
     @cached_property
     def _expansions(self) -> list[tuple[float, float, list[Series]]]:
-        """For each end where a guard vanishes: the end, the way inward, each derivative's series."""
+        """For each end where a guard vanishes: the end, the way in, each derivative's series."""
         ends, found = np.array([self.lo, self.hi]), []
         suspect = np.zeros(2, bool)
         for guard in guards(self.tree):
@@ -48,10 +48,7 @@ class SmoothPiece:
             with np.errstate(all="ignore"):
                 suspect |= ~(np.abs(value) > 8 * (error + EPS * np.abs(ends * slope)))
         for end, per_t in zip(ends[suspect], (ends[::-1] - ends)[suspect], strict=True):
-            series = [expand(self.tree, float(end), float(per_t))]
-            for _ in range(2):
-                series.append(series[-1].slope(float(per_t)))
-            found.append((float(end), float(per_t), series))
+            found.append((float(end), float(per_t), expand(self.tree, float(end), float(per_t))))
         return found
 
     def limits(self) -> dict[float, float]:

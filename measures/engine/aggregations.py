@@ -43,8 +43,7 @@ def _judge(loss: Loss, difference: Floats, error: Floats, epsilon: Floats) -> Ou
 def _weighted(spread: Spread, loss: Loss, epsilon: Floats) -> Outcome:
     if loss.is_threshold:
         return Outcome(*spread.within(epsilon))
-    outcome = Outcome(*spread.moment(loss.power, loss.signed))
-    return outcome.undefine(np.isnan(outcome.values), "it is +∞ at one end and −∞ at the other")
+    return Outcome(*spread.moment(loss.power, loss.signed))
 
 
 def _integral(comparison: Comparison, measure: Measure, epsilon: Floats) -> Outcome:
@@ -94,8 +93,7 @@ def _roots(comparison: Comparison, measure: Measure, epsilon: Floats) -> Outcome
     estimates, truths, view = comparison.estimates, comparison.truths, comparison.view_of
     own, true = estimates.root_count(), truths.root_count()[view]
     both_zero = (estimates.zero_share == 1) & (truths.zero_share[view] == 1)
-    with np.errstate(invalid="ignore"):
-        difference = np.where(both_zero, 0.0, own - true)
+    difference = np.where(both_zero, 0.0, own - true)
     outcome = _judge(measure.loss, difference, np.zeros(len(own)), epsilon)
     for case in np.flatnonzero(np.isinf(outcome.values)).tolist():
         whose = "estimate" if np.isinf(own[case]) else "truth"
@@ -134,11 +132,11 @@ def aggregate(comparison: Comparison, measure: Measure, epsilon: Floats) -> Outc
     """The measure in every view of the comparison, whatever its own derivative and scope."""
     outcome = _AGGREGATE[measure.aggregation](comparison, measure, epsilon)
     finite = np.isfinite(outcome.values)
-    outcome.errors = np.where(finite, outcome.errors, 0.0)
+    outcome.errors = np.where(finite & np.isfinite(outcome.errors), outcome.errors, 0.0)
     outcome.values = np.where(np.abs(outcome.values) <= outcome.errors, 0.0, outcome.values)
-    for case in np.flatnonzero(np.isinf(outcome.values)).tolist():
+    for case in np.flatnonzero(~finite).tolist():
         if case not in outcome.reasons:
-            outcome.reasons[case] = _unbounded(comparison.difference, case)
+            outcome.reasons[case] = _unbounded(comparison.difference, case, outcome.values[case])
     if measure.loss.is_threshold:
         outcome.undefine(np.isnan(epsilon), "the truth suggests no ε, as it is constant; give one")
     unknown_at = np.fmin(
@@ -150,10 +148,12 @@ def aggregate(comparison: Comparison, measure: Measure, epsilon: Floats) -> Outc
     )
 
 
-def _unbounded(difference: Bundle, case: int) -> str:
+def _unbounded(difference: Bundle, case: int, value: float) -> str:
     ends = [f"x = {tail.end:.4g}" for owner, tail in difference.tails if owner == case]
-    if not ends:
-        return "the value is too large to store; rescale the curves"
+    if np.isnan(value) and len(ends) == 2:
+        return "it is +∞ at one end and −∞ at the other"
+    if np.isnan(value) or not ends:
+        return "the numbers are too large to store; rescale the curves"
     return f"the difference in {{f}} grows without bound towards {' and '.join(ends)}"
 
 

@@ -22,9 +22,8 @@ class AtomSpread:
         values, errors = np.empty((2, len(self.total)))
         for owner, (d, noise, masses) in enumerate(self._owners):
             size = np.abs(d)
-            with np.errstate(invalid="ignore"):
-                values[owner] = masses @ (d if signed else size) ** power
-                errors[owner] = masses @ (size ** (power - 1) * (power * noise + 1e-13 * size))
+            values[owner] = masses @ (d if signed else size) ** power
+            errors[owner] = masses @ (size ** (power - 1) * (power * noise + 1e-13 * size))
         return values, errors
 
     def within(self, epsilon: Floats) -> tuple[Floats, Floats]:

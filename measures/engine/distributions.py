@@ -85,6 +85,10 @@ class Density:
             density = self._distribution.pdf(x) / self._total
         return np.where((x >= self._lo) & (x <= self._hi), density, 0.0)
 
+    def cdf(self, x: ArrayLike) -> Any:
+        upto = np.clip(np.asarray(x, dtype=float), self._lo, self._hi)
+        return self._mass(np.full_like(upto, self._lo), upto) / self._total
+
     def quantile(self, p: ArrayLike) -> Any:
         p = np.asarray(p, dtype=float)
         below = self._below + p * self._total
@@ -111,7 +115,7 @@ class Density:
         return round(power, 4) if abs(power - round(power, 4)) < 1e-6 else power
 
     def _panels(self, lo: float, hi: float, slivers: tuple[tuple[float, float], ...]) -> Panels:
-        """The density on [lo, hi]; right in relative terms up to each (end, edge) in ``slivers``."""
+        """The density on [lo, hi]; right in relative terms up to each sliver's (end, edge)."""
         a, b = max(lo, self._lo), min(hi, self._hi)
         if a >= b:
             return Panels.constant(lo, hi, 0.0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from measures.engine.aggregations import extreme_sign
 from measures.engine.bundle import Bundle
 from measures.engine.comparison import Comparison
 from measures.engine.scoring import as_measures, score_in, setting_for
+from measures.engine.setting import Setting
 from measures.measure import Measure
 
 Marks = tuple[float, ...]
@@ -34,7 +35,10 @@ class Result:
 
 @dataclass(frozen=True)
 class Explanation:
-    """``scope``, ``epsilon`` and ``at`` are those in force, with quantiles and defaults resolved."""
+    """``scope``, ``epsilon`` and ``at`` are those in force, with quantiles and defaults resolved.
+
+    ``setting`` holds the truncated distribution, and the note that applies to every estimate.
+    """
 
     measure: Measure
     domain: Domain
@@ -43,6 +47,7 @@ class Explanation:
     at: float | None
     truth_marks: Marks
     results: dict[str, Result]
+    setting: Setting = field(repr=False)
 
 
 def explain(
@@ -83,6 +88,7 @@ def explain(
         view.lo if is_point else None,
         truth_marks[0],
         results,
+        setting,
     )
 
 

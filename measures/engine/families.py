@@ -109,11 +109,11 @@ def _signature(name: str) -> str:
 
 def scipy_settings(distribution: Any) -> tuple[str, tuple[float, ...]] | None:
     """The name and the parameters of one of SciPy's own frozen distributions."""
-    generator = getattr(distribution, "dist", None)
-    if generator is None:
+    if not hasattr(distribution, "dist"):
         return None
     from scipy import stats
 
+    generator: Any = distribution.dist
     if type(getattr(stats, str(generator.name), None)) is not type(generator):
         return None
     names = [*(generator.shapes or "").replace(",", " ").split(), "loc"]

@@ -125,6 +125,8 @@ def setting_for(estimates: Mapping[str, Curve], truth: Curve, distribution: Any)
     return Setting(estimates.values(), truth, distribution)
 
 
+# Infinities are values here, and every NaN is given its reason.
+@np.errstate(all="ignore")
 def score_in(
     setting: Setting,
     estimates: Mapping[str, Curve],
@@ -143,10 +145,9 @@ def score_in(
         for columns in _batches(curves, views, setting, weighted):
             comparison = Comparison(curves[columns], views, setting)
             for rows in tasks:
-                with np.errstate(over="ignore"):
-                    outcome = aggregate(
-                        comparison, measures[rows[0]], epsilon[rows][comparison.view_of]
-                    )
+                outcome = aggregate(
+                    comparison, measures[rows[0]], epsilon[rows][comparison.view_of]
+                )
                 values[rows, columns] = outcome.values.reshape(len(rows), -1)
                 errors[rows, columns] = outcome.errors.reshape(len(rows), -1)
                 _annotate(notes[:, columns], rows, outcome, measures)

@@ -88,8 +88,10 @@ class ContinuousSpread:
         parts, errors = self._segment_moments(power)
         values = self._sum(parts if signed else np.abs(parts))
         for owner, tail in self._tails:
-            with np.errstate(invalid="ignore"):
+            try:
                 values[owner] += self._beyond_edge(owner, tail, power, signed)
+            except ArithmeticError:
+                values[owner] = np.nan
         return values, errors
 
     def _beyond_edge(self, owner: int, tail: Tail, power: int, signed: bool) -> float:
@@ -101,9 +103,9 @@ class ContinuousSpread:
         middle = (segments.lo[own] + segments.hi[own]) / 2
         sliver = own[(middle - tail.end) * (tail.edge - middle) > 0]
         width = (tail.edge - tail.end) / tail.per_t
-        steep = Series({key: c for key, c in list(tail.series.terms.items())[:4]})
         at_edge = float(segments.coef[0, sliver[0]]) if len(sliver) else 0.0
-        series = steep + Series.constant(at_edge - float(steep.evaluate(np.array([width]))[0][0]))
+        offset = at_edge - float(tail.series.evaluate(np.array([width]))[0][0])
+        series = tail.series + Series.constant(offset)
         sign = 1 if signed else math.copysign(1, tail.series.limit) ** power
         mean = sign * mean_near_zero(series.power(float(power)), width, weight)
         if math.isinf(mean):

@@ -1,0 +1,133 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import measures as ms
+from measures.engine.distributions import describe_distribution, parse_distribution, truncated
+from measures.engine.families import FAMILIES
+from measures.errors import CurveError, DistributionError, MeasureError
+
+
+def curve(text, domain=(0, 1)):
+    return ms.Curve.from_formula(text, domain)
+
+
+def test_the_table_has_a_row_for_each_estimate_and_measure():
+    table = ms.evaluate({"A": curve("x"), "B": curve("x^3")}, curve("x^2"), None, stats.beta(2, 2))
+    assert " ".join(table) == "estimate measure aggregation loss derivative scope value rank note"
+    assert len(table.drop_duplicates(["estimate", "measure"])) == len(table) == 2 * 228
+    assert (table["rank"].isna() == table.value.isna()).all()
+
+
+def test_curves_are_scored_on_the_range_they_share():
+    table = ms.evaluate({"A": curve("x", (0.5, 2))}, curve("0"), "integral:absolute:0")
+    assert table.value[0] == pytest.approx(3 / 8)
+    assert table.note[0] == "Scored on 0.5 to 1, the range that all curves share."
+
+
+@pytest.mark.parametrize(
+    ("measure", "distribution", "error", "message"),
+    [
+        ("expectation:absolute:0", None, DistributionError, "needs the distribution of X"),
+        ("maximum:absolute:0:quantiles=0.1..0.9", None, DistributionError, "needs the distrib"),
+        ("point:absolute:0", None, DistributionError, "needs the distribution of X"),
+        ("point:absolute:0:at=2", None, MeasureError, "must lie from 0 to 1"),
+        ("integral:absolute:0:interval=1..2", None, MeasureError, "must overlap"),
+        ("quantile:absolute:0", "uniform(20,80)", DistributionError, "no mass between 0 and 1"),
+        ("quantile:absolute:0", [], DistributionError, "no mass"),
+        ("quantile:absolute:0", stats.beta, DistributionError, "one set of parameters"),
+        ("quantile:absolute:0", stats.beta(-1, 1), DistributionError, "not valid"),
+        ("quantile:absolute:0", "beta(0,1)", DistributionError, r"Write beta\(a, b\)"),
+        ("quantile:absolute:0", "betta(2,2)", DistributionError, "Write one of"),
+        ("quantile:absolute:0", np.ones((2, 2)), DistributionError, "one column"),
+        ([], None, MeasureError, "at least one measure"),
+    ],
+)
+def test_bad_requests_name_their_cause(measure, distribution, error, message):
+    with pytest.raises(error, match=message):
+        ms.evaluate({"A": curve("x")}, curve("x^2"), measure, distribution)
+
+
+def test_things_that_cannot_be_compared():
+    with pytest.raises(CurveError, match="share no range"):
+        ms.Measure("integral")(curve("x", (2, 3)), curve("x"))
+    with pytest.raises(CurveError, match="from_function"):
+        ms.Measure("integral")(np.sin, curve("x"))
+
+
+def test_a_scope_that_x_never_falls_in():
+    measures = [f"{name}:absolute:0:interval=0.8..1" for name in ("expectation", "quantile")]
+    for distribution in ("uniform(0.2,0.7)", [0.2, 0.7]):
+        table = ms.evaluate({"A": curve("x")}, curve("0"), measures, distribution)
+        assert table.value[0] == 0
+        assert table.note[1] == "Undefined: X never falls in the scope."
+
+
+def test_explain_says_where_values_come_from():
+    estimates = {"A": curve("x"), "B": curve("2*x^2 - x")}
+    largest = ms.explain(estimates, curve("x^2"), "maximum:absolute:0:interval=0.2..3")
+    assert largest.scope == (0.2, 1)
+    assert largest.results["A"].marks == pytest.approx((0.5,))
+    assert largest.results["A"].tied_with == ("B",)
+    roots = ms.explain(estimates, curve("x - 0.25"), "roots:absolute:0")
+    assert roots.truth_marks == pytest.approx((0.25,))
+    assert roots.results["B"].marks == pytest.approx((0, 0.5))
+
+
+def test_alignment_removes_constants():
+    curves = ms.CurveSet(curve("x^2"), {"A": curve("x + 7")}, "beta(2,2)")
+    centered, anchored = curves.centered(), curves.anchored(0.25)
+    assert (centered.truth(0), centered.estimates["A"](0)) == pytest.approx((-0.3, -0.5))
+    assert (anchored.truth(0), anchored.estimates["A"](0)) == pytest.approx((-1 / 16, -0.25))
+
+
+@pytest.mark.parametrize(
+    ("text", "mean"),
+    [
+        ("beta(2,6)", 0.25),
+        ("beta(2,2,20,80)", 50),
+        ("normal(3,2)", 3),
+        ("uniform(0.2,0.7)", 0.45),
+        ("lognormal(1,2)", np.exp(3)),
+        ("gamma(3,2)", 1.5),
+        ("exponential(4)", 0.25),
+        ("weibull(1,3)", 3),
+        ("poisson(2.5)", 2.5),
+        ("binomial(10,0.3)", 3),
+        ("integers(1,5)", 3),
+    ],
+)
+def test_families_have_the_usual_parameters(text, mean):
+    assert parse_distribution(text).mean() == pytest.approx(mean)
+    assert describe_distribution(parse_distribution(text)) == text
+
+
+def test_a_shifted_family_is_not_mistaken_for_the_plain_one():
+    assert describe_distribution(stats.gamma(3, loc=20)) is None
+
+
+@given(
+    st.sampled_from(list(FAMILIES)),
+    st.lists(
+        st.sampled_from(["0", "1", "2.5", "-1", "1e300", "1e-300", "pi", "x", ""]), max_size=3
+    ),
+)
+def test_any_distribution_text_gives_quantiles_or_a_clear_error(name, parameters):
+    try:
+        median = truncated(f"{name}({','.join(parameters)})", (0.0, 2.0)).quantile(0.5)
+    except DistributionError:
+        return
+    assert 0 <= median <= 2
+
+
+def test_the_library_loads_neither_shiny_nor_plotnine():
+    script = (
+        "import sys, measures as ms; ms.example(1).evaluate();"
+        "print({'shiny', 'plotnine', 'matplotlib'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
