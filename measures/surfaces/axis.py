@@ -9,6 +9,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from measures.curves.polynomials import Floats
+from measures.engine.distributions import Density
 from measures.errors import CurveError
 
 # A function on numbered lines: it takes line numbers and x, which broadcast together.
@@ -26,32 +27,26 @@ _NODES = np.clip((_POINTS + 1) / 2, 1e-14, 1 - 1e-14)
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """Panels along a side, weighted by a SciPy distribution or evenly. The weights add up to 1."""
+    """Panels along a side, weighted by a density or evenly. The weights add up to 1."""
 
     edges: Floats
-    law: Any = None
+    law: Density | None = None
 
     @classmethod
-    def of(cls, lo: float, hi: float, breaks: Any, law: Any = None) -> "Axis":
+    def of(cls, lo: float, hi: float, breaks: Any, law: Density | None = None) -> "Axis":
         axis = cls(np.linspace(lo, hi, _PANELS + 1), law).cut_at(breaks)
         if law is None:
             return axis
-        first, last = law.cdf([lo, hi])
         levels = np.concatenate([_LEVELS, [0.5], 1 - _LEVELS])
-        return axis.cut_at(law.ppf(first + (last - first) * levels))
+        return axis.cut_at(law.quantile(levels))
 
     def cut_at(self, places: Any) -> "Axis":
         places = np.asarray(places, dtype=float)
         inner = places[(places > self.edges[0]) & (places < self.edges[-1])]
         return Axis(np.union1d(self.edges, inner), self.law)
 
-    @cached_property
-    def _ends(self) -> Floats:
-        return self.edges[[0, -1]] if self.law is None else self.law.cdf(self.edges[[0, -1]])
-
     def cdf(self, x: Floats) -> Floats:
-        first, last = self._ends
-        return ((x if self.law is None else self.law.cdf(x)) - first) / (last - first)
+        return (x - self.edges[0]) / np.ptp(self.edges) if self.law is None else self.law.cdf(x)
 
     @cached_property
     def scan(self) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from measures.aspects import Aggregation, Loss
 from measures.curves.polynomials import Floats
 from measures.curves.stored import checked_domain
+from measures.engine.distributions import Density, truncated
 from measures.errors import CurveError, DistributionError, MeasureError
 from measures.measure import Measure
 from measures.surfaces.axis import Axis
@@ -177,18 +178,11 @@ def _under(distribution: Any, gap: Field) -> Field | Sample:
     )
 
 
-def _weighted(axis: Axis, law: Any) -> Axis:
-    if isinstance(law, str):
-        from measures.engine.distributions import parse_distribution
-
-        law = parse_distribution(law)
-    if hasattr(law, "pmf") or not all(hasattr(law, name) for name in ("pdf", "cdf", "ppf")):
+def _weighted(axis: Axis, distribution: Any) -> Axis:
+    lo, hi = axis.edges[[0, -1]].tolist()
+    law = truncated(distribution, (lo, hi))
+    if not isinstance(law, Density):
         raise DistributionError(
             "Each of the pair must be a continuous distribution. For others give observed points."
-        )
-    lo, hi = axis.edges[[0, -1]]
-    if not law.cdf(hi) - law.cdf(lo) > 1e-6 * law.cdf(hi):
-        raise DistributionError(
-            f"A distribution has next to no mass from {lo:g} to {hi:g}. Check it and the domain."
         )
     return Axis.of(lo, hi, axis.edges, law)
