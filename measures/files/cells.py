@@ -34,6 +34,18 @@ def tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
+def usual_spellings(labels: list[str], counts: list[int]) -> list[str]:
+    """Labels with slips corrected: a rare "Linear." among many "linear" is no other curve."""
+    keys = [unicodedata.normalize("NFKC", label).casefold().rstrip(".") for label in labels]
+    usual = {
+        key: (count, label) for count, key, label in sorted(zip(counts, keys, labels, strict=True))
+    }
+    return [
+        usual[key][1] if 10 * count <= usual[key][0] else label
+        for count, key, label in zip(counts, keys, labels, strict=True)
+    ]
+
+
 def is_missing(cell: str) -> bool:
     return _MISSING.fullmatch(cell) is not None
 

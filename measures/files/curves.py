@@ -229,7 +229,7 @@ def _pick_truth(
 ) -> tuple[Points | None, str | None, list[Points]]:
     """The truth's points or its formula, and the estimates' points."""
     wanted = (wanted or "").strip()
-    named = [one for one in points if one.name.casefold() == wanted.casefold()]
+    named = [one for one in points if one.name.casefold() == wanted.casefold() != "x"]
     truths = named or [one for one in points if one.is_truth]
     estimates = [one for one in points if not one.is_truth and all(one is not t for t in truths)]
     if not estimates:

@@ -125,9 +125,11 @@ def _names(rows: Rows, header: int) -> list[str]:
     given = list(filter(None, names))
     if header == 0 or len(set(given)) == len(given) or sum(map(bool, rows[header - 1])) < 2:
         return names
-    # Repeated names are told apart by the line above, where a name spans the blanks to its right.
-    group = ""
-    for index, above in enumerate((rows[header - 1] + [""] * len(names))[: len(names)]):
+    # Repeated names are told apart by the line above, where a name spans the blanks beside it.
+    group, above_each = "", list(enumerate((rows[header - 1] + [""] * len(names))[: len(names)]))
+    if not above_each[0][1] and given.count(names[0]) > 1:
+        above_each.reverse()
+    for index, above in above_each:
         group = above or group
         if given.count(names[index]) > 1:
             names[index] = f"{group} {names[index]}".strip()

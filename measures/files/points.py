@@ -74,7 +74,9 @@ class Points:
                 "A curve set has one truth: keep the rows of one scenario, or give a formula.",
                 "truth",
             )
-        if np.mean(spread > 0.01) > 0.3 and starts.size > 2 and as_steps(x, y, 0 * y) is None:
+        piled_up = (spread > 0.1) & (np.diff(starts, append=x.size) > 4)
+        is_stacked = np.mean(spread > 0.01) > 0.3 or piled_up.any()
+        if is_stacked and as_steps(x, y, 0 * y) is None:
             fault = "has several values at the same x"
         elif (
             starts.size >= 50 and scatter(roughness(x[starts] / span, y[starts] / np.ptp(y))) > 0.04
@@ -94,7 +96,7 @@ def split_points(
     table: Table, curves: list[CurveColumns], labels: list[str], level: float
 ) -> tuple[list[Points], list[str]]:
     """The points of every curve, with notes on where their standard errors came from."""
-    labels = [name for name in labels if table.frame[name].nunique(dropna=False) > 1]
+    labels = [name for name in labels if table.labels(name).nunique() > 1]
     estimates = sum(not columns.is_truth for columns in curves)
     groups = list(_groups(table, labels, MAX_CURVES // estimates))
     points, notes = [], []

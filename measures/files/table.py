@@ -69,6 +69,8 @@ class Table:
         """A column as text, with whole numbers written without a point."""
         codes, values = pd.factorize(self.frame[column])
         texts = [value if isinstance(value, str) else f"{value:.15g}" for value in values]
+        if values.dtype.kind != "f":
+            texts = cells.usual_spellings(texts, np.bincount(codes + 1)[1:].tolist())
         return pd.Series(np.array([*texts, "NA"], dtype=object)[codes], self.frame.index)
 
 

@@ -82,6 +82,11 @@ def test_missing_values(missing):
     assert np.isnan(read(CLEAN.replace("-1.5", missing)).numbers("fit")).tolist() == [1, 0, 0]
 
 
+def test_a_slip_in_a_label_makes_no_new_curve():
+    table = read("method,x,y\n" + "gam,0,1\n" * 20 + "GAM.,1,1\na,1,1\nA,1,1\n")
+    assert table.labels("method").tolist() == ["gam"] * 21 + ["a", "A"]
+
+
 def test_labels_that_look_missing_stay_labels():
     table = read("method,x,y\nnone,0,1\nnull,0,2\n")
     assert table.labels("method").tolist() == ["none", "null"]
