@@ -9,6 +9,7 @@ import time
 
 import numpy as np
 
+from benchmarks.timing import duration, print_table
 from tests.browser.harness import DESKTOP, chromium, serve
 
 CLICKS = 200
@@ -33,7 +34,7 @@ CLICK = f"""async ([name, value]) => {{
   await ({PICTURES})();
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   if (document.querySelectorAll('.board .estimate img').length !== 5) throw Error('No cards');
-  return performance.now() - start;
+  return (performance.now() - start) / 1000;
 }}"""
 
 
@@ -58,12 +59,16 @@ def main():
                     seen.add(state)
                     times.append(elapsed)
 
-    print("| Explore in Chromium | Measured | Target | The paper's R app |\n|---|---|---|---|")
-    print(f"| Click, median of {len(times)} | {np.median(times):.0f} ms | 75 ms | 746 ms |")
-    print(f"| Click, 95th percentile | {np.percentile(times, 95):.0f} ms | 150 ms | 1,569 ms |")
-    print(f"| First click | {times[0]:.0f} ms | | |")
-    print(f"| Server start to first ranks and curves | {first_ranks:.2f} s | 3.2 s | 3.2 s |")
-    print(f"| Server start to plotnine's first panels | {first_pictures:.2f} s | | |")
+    print_table(
+        ["Explore in Chromium", "Time", "Target"],
+        [
+            [f"Click, median of {len(times)}", duration(np.median(times)), "75 ms"],
+            ["Click, 95th percentile", duration(np.percentile(times, 95)), "150 ms"],
+            ["First click", duration(times[0]), ""],
+            ["Server start to first ranks and curves", duration(first_ranks), "3.2 s"],
+            ["Server start to plotnine's first panels", duration(first_pictures), ""],
+        ],
+    )
 
 
 if __name__ == "__main__":

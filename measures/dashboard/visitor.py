@@ -32,18 +32,19 @@ class Visitor:
     """Everything here is reactive: read it by calling it."""
 
     def __init__(self, link: Link) -> None:
-        self.page = reactive.value(link.page)
-        self.example = reactive.value(link.example)
-        self.distribution = reactive.value(link.distribution)
-        self.view = reactive.value(link.view)
-        self.measure = reactive.value(link.measure)
-        self.pins = reactive.value(link.pins)
-        self.own_set: reactive.Value[CurveSet | None] = reactive.value(None)
-        self.reference = reactive.value(0)
+        # Shiny searches the call stack to name an unnamed value, which would slow every arrival.
+        self.page = reactive.value(link.page, name="page")
+        self.example = reactive.value(link.example, name="example")
+        self.distribution = reactive.value(link.distribution, name="distribution")
+        self.view = reactive.value(link.view, name="view")
+        self.measure = reactive.value(link.measure, name="measure")
+        self.pins = reactive.value(link.pins, name="pins")
+        self.own_set: reactive.Value[CurveSet | None] = reactive.value(None, name="own_set")
+        self.reference = reactive.value(0, name="reference")
         # Counts the changes that the server made, which the browser's controls must follow.
-        self.jumps = reactive.value(0)
-        self._drawings = reactive.value({link.example: link.drawing})
-        self._slots = reactive.value(dict(link.slots))
+        self.jumps = reactive.value(0, name="jumps")
+        self._drawings = reactive.value({link.example: link.drawing}, name="drawings")
+        self._slots = reactive.value(dict(link.slots), name="slots")
         self._link = link
 
         self.given_set = reactive.calc(self._given_set)

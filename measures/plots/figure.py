@@ -13,17 +13,19 @@ import plotnine as p9
 
 from measures import wording
 from measures.curve_set import CurveSet
+from measures.engine.distributions import describe_distribution
 from measures.errors import MeasuresError
 from measures.measure import Measure
 from measures.plots.geoms import layers
-from measures.plots.palette import TRUTH
+from measures.plots.palette import BAND, VEIL, WEIGHT
 from measures.plots.scene import Panel, Scene, key
-from measures.plots.shapes import Area, Dots, Line, Scale, Shape, tick_label
+from measures.plots.shapes import Area, Dots, Scale, Shape, tick_label
 from measures.plots.theme import theme, to_bytes
 
 FORMATS = ("png", "svg", "pdf")
 MOST_MEASURES = 3
-_CHARACTERS_PER_INCH = 15
+_WIDTH = 7.2
+_LETTERS_PER_INCH = 17
 
 
 def figure(curve_set: CurveSet, measures: Measure | str | Sequence[Measure | str]) -> Any:
@@ -38,9 +40,22 @@ def figure(curve_set: CurveSet, measures: Measure | str | Sequence[Measure | str
     names = scenes[0].names()
     across = min(3, len(names)) if len(scenes) == 1 else 1
     down = -(-len(names) // across)
-    width = 7.2 / len(scenes)
-    size = theme(7.2, 1.5 + down * (1.3 if len(scenes) > 1 else 5.4 / max(across, 1.6)), 8.5)
-    return reduce(operator.or_, [_column(scene, names, across, width, size) for scene in scenes])
+    row_height = 1.3 if len(scenes) > 1 else {1: 3.4, 2: 2.6, 3: 1.8}[across]
+    look = theme(_WIDTH, 1.6 + down * row_height, base_size=8.5) + p9.theme(
+        plot_title=p9.element_text(size=9),
+        plot_subtitle=p9.element_text(size=7.5),
+        plot_caption=p9.element_text(ha="left", size=7),
+        panel_spacing_x=0.025,
+        panel_spacing_y=0.015,
+    )
+    letters = round((_WIDTH / len(scenes) - 0.6) * _LETTERS_PER_INCH)
+    titles = _level([wording.title(scene.measure) for scene in scenes], round(0.82 * letters))
+    subtitles = _level([_settings(scene) for scene in scenes], letters)
+    columns = [
+        _column(scene, names, across, letters) + p9.labs(title=title, subtitle=subtitle) + look
+        for scene, title, subtitle in zip(scenes, titles, subtitles, strict=True)
+    ]
+    return reduce(operator.or_, columns)
 
 
 def figure_bytes(curve_set: CurveSet, measures: Any, file_format: str) -> bytes:
@@ -56,9 +71,8 @@ def save_figure(curve_set: CurveSet, measures: Any, path: str | PathLike[str]) -
     file.write_bytes(figure_bytes(curve_set, measures, file.suffix.lower().removeprefix(".")))
 
 
-def _column(scene: Scene, names: list[str], across: int, width: float, look: p9.theme) -> p9.ggplot:
-    panels, curve_set, measure = scene.panels(names), scene.curve_set, scene.measure
-    letters = round(width * _CHARACTERS_PER_INCH)
+def _column(scene: Scene, names: list[str], across: int, letters: int) -> p9.ggplot:
+    panels, curve_set = scene.panels(names), scene.curve_set
     corners = pd.DataFrame(
         {"panel": place, "x": [p.frame.x.low, p.frame.x.high][end], "y": y}
         for place, p in enumerate(panels)
@@ -71,7 +85,6 @@ def _column(scene: Scene, names: list[str], across: int, width: float, look: p9.
     )
     headings = {str(place): _heading(p, letters // across) for place, p in enumerate(panels)}
     own_scales = any(panel.has_own_scale for panel in panels)
-    settings = "; ".join(scene.in_force())
     return (
         p9.ggplot(corners, p9.aes("x"))
         + p9.geom_blank(p9.aes(y="y"))
@@ -85,17 +98,19 @@ def _column(scene: Scene, names: list[str], across: int, width: float, look: p9.
         + p9.scale_x_continuous(expand=(0.01, 0), breaks=_breaks, labels=_labels)
         + p9.scale_y_continuous(expand=(0, 0), breaks=_breaks, labels=_labels)
         + p9.labs(
-            title=_paragraph(wording.title(measure), round(0.72 * letters), lines=3 * (width < 7)),
-            subtitle=_paragraph(
-                f"{wording.direction(measure)} {settings}", letters, 2 * (width < 7)
-            ),
-            caption=_paragraph(_caption(scene, panels), round(1.1 * letters)),
+            caption=textwrap.fill(_caption(scene, panels), round(1.08 * letters)),
             x=_shortened(curve_set.x_label, letters),
             y=_shortened(scene.y_title, 45),
         )
-        + look
-        + p9.theme(plot_caption=p9.element_text(ha="left", size=7), panel_spacing_x=0.03)
     )
+
+
+def _settings(scene: Scene) -> str:
+    settings, distribution = scene.in_force(), scene.curve_set.distribution
+    if scene.measure.needs_distribution:
+        settings.append(f"X ~ {describe_distribution(distribution) or 'as given'}")
+    unbroken = "; ".join(setting.replace(" ", "\N{NO-BREAK SPACE}") for setting in settings)
+    return f"{wording.direction(scene.measure)} {unbroken}"
 
 
 def _breaks(limits: tuple[float, float]) -> list[float]:
@@ -122,19 +137,15 @@ def _caption(scene: Scene, panels: list[Panel]) -> str:
 
 
 def _looks(shape: Shape, panel: Panel) -> str:
-    tone = {panel.colour: "coloured", TRUTH: "black"}.get(shape.colour, "grey")
-    match shape:
-        case Area():
-            words = (
-                "strip at the foot"
-                if "weight" in shape.meaning
-                else f"{tone} area".replace("black", "grey")
-            )
-        case Line():
-            words = "dashed line" if shape.dashed else f"{'thick ' * (shape.width > 3)}{tone} line"
-        case Dots():
-            words = f"{tone} dot"
-    return words.capitalize()
+    tones = {panel.colour: "coloured", BAND: "blue-grey", WEIGHT: "sand", VEIL: "pale"}
+    if isinstance(shape, Area):
+        return f"{tones.get(shape.colour, 'grey')} area".capitalize()
+    tone = tones.get(shape.colour, "black")
+    if isinstance(shape, Dots):
+        return f"{tone} dot".capitalize()
+    return (
+        "Dashed line" if shape.dashed else f"{'thick ' * (shape.width > 3)}{tone} line".capitalize()
+    )
 
 
 def _lower(text: str) -> str:
@@ -149,7 +160,8 @@ def _shortened(text: str, letters: int) -> str:
     return f"{text[: letters // 2]}…{text[-(letters // 2 - 1) :]}"
 
 
-def _paragraph(text: str, letters: int, lines: int = 0) -> str:
-    """Wrapped text, padded to so many lines, so that neighbouring columns stay level."""
-    wrapped = textwrap.wrap(text, letters)
-    return "\n".join(wrapped + [" "] * (lines - len(wrapped)))
+def _level(texts: list[str], letters: int) -> list[str]:
+    """Texts wrapped to the same number of lines, so that neighbouring columns stay level."""
+    wrapped = [textwrap.wrap(text, letters) for text in texts]
+    most = max(map(len, wrapped))
+    return ["\n".join(lines + [" "] * (most - len(lines))) for lines in wrapped]

@@ -11,12 +11,10 @@ from measures.aspects import Aggregation, Axis
 from measures.curves.curve import Curve
 from measures.engine.evidence import Explanation, Result
 from measures.measure import Measure
-from measures.plots.palette import INK, MUTED, TRUTH
+from measures.plots.palette import BAND, INK, MUTED, TRUTH, VEIL, WEIGHT
 from measures.plots.shapes import Area, Array, Dots, Frame, Line, Shape
 from measures.plots.traces import Pair, heights
 
-_BAND = "#7d8ba0"
-_WEIGHT = "#9a8f78"
 # The weights rise from the foot of the frame to this share of its height.
 _FOOTING = 0.16
 _MOST_SPIKES = 40
@@ -82,7 +80,7 @@ class Overlay:
             yield self._rules(self.explanation.at, MUTED, "The point x*")
         elif self.measure.scope is not None:
             for end, bound in zip(self.explanation.domain, self.explanation.scope, strict=True):
-                yield self._stripe(end, bound, "#dddbd3", 0.55, "Outside the scope")
+                yield self._stripe(end, bound, VEIL, 0.55, "Outside the scope")
             yield self._rules(self.explanation.scope, MUTED)
 
     def _weights(self) -> Iterator[Shape]:
@@ -90,11 +88,11 @@ class Overlay:
         if aggregation is Aggregation.PRECISION and not np.isnan(self.result.value):
             with np.errstate(all="ignore"):
                 error = self.estimate.se(x, self.measure.derivative)
-                yield self._footing(x, (np.nanmin(error) / error) ** 2, "Precision, the weight")
+                yield self._footing(x, (np.nanmin(error) / error) ** 2, "Precision of the estimate")
         elif aggregation.needs_distribution and not self.distribution.is_discrete:
             with np.errstate(all="ignore"):
                 density = self.distribution.pdf(x)
-            yield self._footing(x, density, "Density of X, the weight")
+            yield self._footing(x, density, "Density of X")
         elif aggregation.needs_distribution:
             yield self._masses(x[0], x[-1])
 
@@ -104,23 +102,23 @@ class Overlay:
         top = np.max(bounded[np.isfinite(bounded)], initial=0) or 1
         floor = np.full(len(x), self.frame.y.low)
         rise = _FOOTING * self.frame.y.length * np.clip(weight / top, 0, 1.5)
-        return Area(x, floor, floor + rise, _WEIGHT, 0.42, meaning)
+        return Area(x, floor, floor + rise, WEIGHT, 0.42, meaning)
 
     def _masses(self, low: float, high: float) -> Shape:
         atoms, masses = self.distribution.atoms, self.distribution.masses
-        meaning, floor = "Distribution of X, the weight", self.frame.y.low
+        meaning, floor = "Distribution of X", self.frame.y.low
         if len(atoms) > _MOST_SPIKES:
             totals, edges = np.histogram(atoms, _MOST_SPIKES // 2, (low, high), weights=masses)
             return self._footing(np.repeat(edges, 2)[1:-1], np.repeat(totals, 2), meaning)
         tops = floor + _FOOTING * self.frame.y.length * masses / masses.max()
-        return Line(*self._uprights(atoms, floor, tops), _WEIGHT, 4, meaning)
+        return Line(*self._uprights(atoms, floor, tops), WEIGHT, 4, meaning)
 
     def _areas(self) -> Iterator[Shape]:
         x, truth, estimate = self._inside.x, self._inside.truth, self._inside.estimate
         if self.measure.loss.signed:
             above, below = np.maximum(truth, estimate), np.minimum(truth, estimate)
-            yield Area(x, truth, above, self.colour, 0.34, "Above the truth: counts plus")
-            yield Area(x, below, truth, INK, 0.16, "Below the truth: counts minus")
+            yield Area(x, truth, above, self.colour, 0.34, "Above the truth, counted plus")
+            yield Area(x, below, truth, INK, 0.16, "Below the truth, counted minus")
         else:
             gap = "The gap" if self.measure.loss.power == 1 else "The gap, before it is squared"
             yield Area(x, truth, estimate, self.colour, 0.26, gap)
@@ -131,7 +129,7 @@ class Overlay:
             return
         share = f"{100 * self.measure.q:.10g}% of X"
         if loss.signed:
-            meaning = f"Truth plus the value: the estimate is below for {share}"
+            meaning = f"Level that the estimate stays below for {share}"
             yield Line(pair.x, pair.truth + value, INK, 1.2, meaning, dashed=True)
             with np.errstate(invalid="ignore"):
                 yield self._highlight(pair.estimate - pair.truth <= value, "Where it is below")
@@ -144,7 +142,7 @@ class Overlay:
 
     def _band(self, reach: float, meaning: str) -> Iterator[Shape]:
         pair = self._inside
-        yield Area(pair.x, pair.truth - reach, pair.truth + reach, _BAND, 0.3, meaning)
+        yield Area(pair.x, pair.truth - reach, pair.truth + reach, BAND, 0.3, meaning)
         if self.measure.aggregation is not Aggregation.POINT:
             with np.errstate(invalid="ignore"):
                 within = abs(pair.estimate - pair.truth) <= reach
@@ -187,7 +185,7 @@ class Overlay:
         epsilon, y = self.explanation.epsilon, self.frame.y
         if len(of_truth) == 1 and epsilon is not None:
             left, right = of_truth[0] - epsilon, of_truth[0] + epsilon
-            yield self._stripe(left, right, _BAND, 0.3, "Within ε of the truth’s")
+            yield self._stripe(left, right, BAND, 0.3, "Within ε of the truth’s")
         if len(of_truth) == len(of_estimate) == 1:
             level = [y.low + _FOOTING / 4 * y.length] * 2
             span = [of_truth[0], of_estimate[0]]

@@ -7,6 +7,9 @@ INK = "#1b2430"
 MUTED = "#586270"
 GRID = "#e8e7e2"
 TRUTH = INK
+BAND = "#7d8ba0"
+WEIGHT = "#9a8f78"
+VEIL = "#dddbd3"
 # Okabe and Ito's colours for colour-blind readers, then three of Paul Tol's.
 ESTIMATES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#5a3fb0", "#56b4e9", "#882255")
 # From best rank to worst: one hue that only gets lighter, so it reads in grey too.

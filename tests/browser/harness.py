@@ -13,16 +13,16 @@ from playwright.sync_api import sync_playwright
 ROOT = Path(__file__).parents[2]
 DESKTOP = {"width": 1280, "height": 720}
 PHONE = {"width": 390, "height": 844}
+SHINY_RUN = ("-m", "shiny", "run", "--no-dev-mode", "--log-level", "warning", "app.py")
 
 
 @contextmanager
-def serve():
-    """Runs ``shiny run app.py`` on a free loopback port, and yields its address."""
+def serve(command=(sys.executable, *SHINY_RUN), cwd=ROOT):
+    """Runs the dashboard on a free loopback port, and yields its address."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    options = ["--port", str(port), "--no-dev-mode", "--log-level", "warning"]
-    process = subprocess.Popen([sys.executable, "-m", "shiny", "run", *options, "app.py"], cwd=ROOT)
+    process = subprocess.Popen([*command, "--port", str(port)], cwd=cwd)
     try:
         _wait_for(process, port)
         yield f"http://127.0.0.1:{port}/"
@@ -44,11 +44,15 @@ def _wait_for(process, port):
     raise RuntimeError("The dashboard did not start; its output is above.")
 
 
+def chromium_on_path():
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    return next(filter(None, found), None)
+
+
 @contextmanager
 def chromium():
     """A Chromium on PATH, otherwise Playwright's own (``playwright install chromium``)."""
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=next(filter(None, found), None))
+        browser = playwright.chromium.launch(executable_path=chromium_on_path())
         yield browser
         browser.close()

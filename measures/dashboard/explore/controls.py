@@ -66,7 +66,7 @@ def controls_ui() -> Tag:
             _when(
                 "scope",
                 ["interval"],
-                _fields("scope", _number("lower", "From", None), _number("upper", "To", None)),
+                _fields("scope", _number("lower", "From", 0.1), _number("upper", "To", 0.9)),
             ),
         ),
         _when(
@@ -74,7 +74,7 @@ def controls_ui() -> Tag:
             [Localization.POINT],
             chips("place", "The point x*", PLACES),
             _when("place", ["quantile"], _fields("at", _number("at_level", "Level", MEDIAN.p))),
-            _when("place", ["x"], _fields("at", _number("at", "x*", None))),
+            _when("place", ["x"], _fields("at", _number("at", "x*", 0.5))),
         ),
         ui.div(
             chips("distribution", "Distribution of X", distributions).add_class("snug"),

@@ -1,8 +1,8 @@
 """Explore's layout, and the wiring between its controls and the visitor's state."""
 
 import asyncio
-import operator
 from collections import defaultdict
+from functools import cache
 from typing import Any
 
 from htmltools import HTML, Tag
@@ -50,10 +50,10 @@ def page_ui() -> Tag:
 
 @module.server
 def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visitor) -> None:
-    fault: reactive.Value[MeasureError | None] = reactive.value(None)
-    start = reactive.value(0)
+    fault: reactive.Value[MeasureError | None] = reactive.value(None, name="fault")
+    start = reactive.value(0, name="start")
     # The number of the last stroke received; the editor sends no other until it is answered.
-    stroke = reactive.value(0)
+    stroke = reactive.value(0, name="stroke")
     _follow_controls(input, visitor, fault)
     _follow_buttons(input, visitor, start, stroke)
 
@@ -83,23 +83,14 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
             "stroke": stroke(),
         }
 
-    # The examples take milliseconds. A visitor's curves may be of any size, so a thread takes them.
-    @reactive.extended_task
-    async def compose_apart(now: Choices, extras: dict[str, Any]) -> dict[str, Any]:
-        return await asyncio.to_thread(compose, now) | extras
-
-    requested: list[tuple[Choices, dict[str, Any]] | None] = [None]
+    background = cache(_Background)
 
     @render_message
     def stage() -> dict[str, Any]:
-        now, extras = choices(), circumstances()
-        if visitor.example() != OWN:
-            return compose(now) | extras
-        # One at a time: of the clicks made meanwhile, only the last is worked out.
-        if compose_apart.status() != "running" and not _is(requested[0], now, extras):
-            requested[0] = now, extras
-            compose_apart(now, extras)
-        return compose_apart.result()
+        # The examples take milliseconds; a visitor's own curves may be of any size.
+        if visitor.example() == OWN:
+            return background().message(choices(), circumstances())
+        return compose(choices()) | circumstances()
 
     @render.ui
     def reference_choice() -> Tag:
@@ -124,8 +115,21 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
     share_server(visitor, choices)
 
 
-def _is(request: tuple[Any, ...] | None, *parts: Any) -> bool:
-    return request is not None and all(map(operator.is_, request, parts))
+class _Background:
+    """Composes in a thread. Of the clicks made meanwhile, only the last is worked out."""
+
+    def __init__(self) -> None:
+        self._task = reactive.ExtendedTask(self._compose)
+        self._latest: tuple[Any, Any] = (None, None)
+
+    async def _compose(self, choices: Choices, circumstances: dict[str, Any]) -> dict[str, Any]:
+        return await asyncio.to_thread(compose, choices) | circumstances
+
+    def message(self, choices: Choices, circumstances: dict[str, Any]) -> dict[str, Any]:
+        if self._task.status() != "running" and self._latest != (choices, circumstances):
+            self._latest = choices, circumstances
+            self._task.invoke(choices, circumstances)
+        return self._task.result()
 
 
 def _follow_controls(
@@ -169,7 +173,7 @@ def _follow_controls(
         for id in ("example", "distribution", "view"):
             ui.update_radio_buttons(id, selected=getattr(visitor, id)())
 
-    domain = reactive.value(EXAMPLE_DOMAIN)
+    domain = reactive.value(EXAMPLE_DOMAIN, name="domain")
 
     @reactive.effect(priority=1)
     def follow_domain() -> None:

@@ -75,6 +75,10 @@ def _results(choices: Choices) -> dict[str, Any]:
     if choices.fault:
         raise MeasureError(str(choices.fault), choices.fault.field)
     curve_set, yours = choices.curve_set, drawing_name(choices.given)
+    if choices.measure.needs_distribution and curve_set.distribution is None:
+        raise DistributionError(
+            "This measure needs the distribution of X, and these curves came without: choose one."
+        )
     check_within(choices.measure, curve_set.domain)
     scene = Scene(curve_set, choices.measure, [yours])
     epsilon, count = scene.explanation.epsilon, len(curve_set.estimates)
