@@ -10,7 +10,6 @@ from measures.aspects import Aggregation, Axis
 from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
 from measures.engine.evidence import Result
-from measures.engine.scoring import setting_for
 from measures.errors import CurveError
 from measures.measure import Measure
 from measures.plots import traces
@@ -51,9 +50,8 @@ class Scene:
         self.explanation = curve_set.explain(measure)
         self.colours = colours(curve_set.estimates)
         self._guests = guests
-        self._setting = setting_for(curve_set.estimates, self.truth, curve_set.distribution)
         # Every estimate's note ends with this, so it need be said only once.
-        self.common_note = self._setting.note(measure)
+        self.common_note = self.explanation.setting.note(measure)
 
     @cached_property
     def _frames(self) -> tuple[Frame, dict[str, Frame]]:
@@ -87,7 +85,7 @@ class Scene:
         domain, derivative = self.explanation.domain, self.measure.derivative
         shared, own = self._frames[0], self._frames[1] if own_scales else {}
         weighted = self.measure.aggregation.needs_distribution
-        distribution = self._setting.distribution if weighted else None
+        distribution = self.explanation.setting.distribution if weighted else None
         panels = []
         for name in names:
             estimate, result = self.curve_set.estimates[name], self.explanation.results[name]

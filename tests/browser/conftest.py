@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browser.harness import DESKTOP, PHONE, chromium, serve
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="session")

@@ -84,9 +84,6 @@ def test_without_a_truth_the_visitor_picks_the_reference(explore):
     assert cards(page) == [("one", pytest.approx(12), 2), ("two", pytest.approx(6), 1)]
     expect(page.locator(".about-curves")).to_contain_text("three stands in")
 
-    choose(page, aggregation="expectation")
-    expect(page.locator('[data-field="distribution"]')).to_contain_text("choose one")
-    assert cards(page) == []
     choose(page, localization="point", place="x")
     wait_for(page, "point:absolute:0:at=50")
 

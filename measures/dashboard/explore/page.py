@@ -85,11 +85,16 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
 
     background = cache(_Background)
 
+    # The examples take milliseconds; a visitor's own curves may be of any size.
+    @reactive.effect(priority=1)
+    def compose_own_curves() -> None:
+        if visitor.example() == OWN and visitor.page() == "explore":
+            background().ask(choices(), circumstances())
+
     @render_message
     def stage() -> dict[str, Any]:
-        # The examples take milliseconds; a visitor's own curves may be of any size.
         if visitor.example() == OWN:
-            return background().message(choices(), circumstances())
+            return background().task.result()
         return compose(choices()) | circumstances()
 
     @render.ui
@@ -119,17 +124,16 @@ class _Background:
     """Composes in a thread. Of the clicks made meanwhile, only the last is worked out."""
 
     def __init__(self) -> None:
-        self._task = reactive.ExtendedTask(self._compose)
+        self.task = reactive.ExtendedTask(self._compose)
         self._latest: tuple[Any, Any] = (None, None)
 
     async def _compose(self, choices: Choices, circumstances: dict[str, Any]) -> dict[str, Any]:
         return await asyncio.to_thread(compose, choices) | circumstances
 
-    def message(self, choices: Choices, circumstances: dict[str, Any]) -> dict[str, Any]:
-        if self._task.status() != "running" and self._latest != (choices, circumstances):
+    def ask(self, choices: Choices, circumstances: dict[str, Any]) -> None:
+        if self.task.status() != "running" and self._latest != (choices, circumstances):
             self._latest = choices, circumstances
-            self._task.invoke(choices, circumstances)
-        return self._task.result()
+            self.task.invoke(choices, circumstances)
 
 
 def _follow_controls(
@@ -138,7 +142,7 @@ def _follow_controls(
     """The visitor's state leads at the start and after a jump; otherwise the controls do."""
     fields = [input[id] for id in (*controls.RADIOS, *controls.BOXES, *controls.NUMBERS)]
 
-    @reactive.effect(priority=1)
+    @reactive.effect(priority=2)
     @reactive.event(*fields, ignore_none=False, ignore_init=True)
     def read_measure() -> None:
         try:
@@ -147,7 +151,7 @@ def _follow_controls(
         except MeasureError as error:
             fault.set(error)
 
-    @reactive.effect(priority=1)
+    @reactive.effect(priority=2)
     @reactive.event(input.example, input.distribution, input.view, ignore_init=True)
     def read_curves() -> None:
         own = (OWN,) if visitor.own_set() is not None else ()
@@ -160,12 +164,12 @@ def _follow_controls(
         assign(visitor.distribution, distribution)
         assign(visitor.view, input.view())
 
-    @reactive.effect(priority=1)
+    @reactive.effect(priority=2)
     def read_reference() -> None:
         req(str(input.reference()).isdecimal())
         assign(visitor.reference, int(input.reference()))
 
-    @reactive.effect(priority=1)
+    @reactive.effect(priority=2)
     @reactive.event(visitor.jumps)
     def show_state() -> None:
         fault.set(None)
@@ -175,7 +179,7 @@ def _follow_controls(
 
     domain = reactive.value(EXAMPLE_DOMAIN, name="domain")
 
-    @reactive.effect(priority=1)
+    @reactive.effect(priority=2)
     def follow_domain() -> None:
         own = visitor.own_set()
         assign(domain, own.domain if own and visitor.example() == OWN else EXAMPLE_DOMAIN)
@@ -189,28 +193,28 @@ def _follow_controls(
 def _follow_buttons(
     input: Inputs, visitor: Visitor, start: reactive.Value[int], stroke: reactive.Value[int]
 ) -> None:
-    @reactive.effect(priority=1)
+    @reactive.effect(priority=2)
     @reactive.event(input.pin)
     def pin() -> None:
         visitor.pins.set(tuple(dict.fromkeys((*visitor.pins(), visitor.measure())))[:MOST_PINS])
 
-    @reactive.effect(priority=1)
+    @reactive.effect(priority=2)
     @reactive.event(input.unpin)
     def unpin() -> None:
         visitor.pins.set(tuple(pin for pin in visitor.pins() if str(pin) != input.unpin()))
 
-    @reactive.effect(priority=1)
+    @reactive.effect(priority=2)
     @reactive.event(input.start)
     def turn_page() -> None:
         req(str(input.start()).isdecimal())
         start.set(int(input.start()))
 
-    @reactive.effect(priority=1)
+    @reactive.effect(priority=2)
     @reactive.event(visitor.measure, visitor.given_set)
     def back_to_the_best() -> None:
         assign(start, 0)
 
-    @reactive.effect(priority=1)
+    @reactive.effect(priority=2)
     @reactive.event(input.drawing)
     def draw() -> None:
         number, points = input.drawing()

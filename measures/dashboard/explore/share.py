@@ -125,7 +125,7 @@ def latex_table(curve_set: CurveSet, measures: Sequence[Measure]) -> str:
 
 def python_code(choices: Choices, example: str, distribution: str) -> str:
     """A script that gives the view's table and figure."""
-    imports = ["import measures as ms", "from measures.plots.figure import save_figure"]
+    imports = ["import measures as ms"]
     if example == OWN:
         lines = [
             "# The file from the Curves button above.",
@@ -150,6 +150,6 @@ def python_code(choices: Choices, example: str, distribution: str) -> str:
     lines += [
         "table = curves.evaluate(measures)",
         'print(table[["estimate", "measure", "value", "rank"]])',
-        'save_figure(curves, measures, "figure.pdf")',
+        'ms.save_figure(curves, measures, "figure.pdf")',
     ]
     return "\n".join([*imports, "", *lines])

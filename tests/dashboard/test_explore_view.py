@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import pytest
+
+from measures.curve_set import CurveSet
+from measures.curves.curve import Curve
+from measures.dashboard import backdrops, board
+from measures.dashboard.explore import view
+from measures.dashboard.explore.share import latex_table
+from measures.examples import example
+from measures.measure import Measure
+from measures.plots.scene import Scene
+
+LINE = Curve.from_formula("x", (0, 2))
+BARE = CurveSet(LINE, {"a_1": LINE.shift(0.25), "Yours": LINE.shift(1)})
+CHOICES = view.Choices(BARE, (), "panels", Measure("integral"), ())
+
+
+def test_a_missing_distribution_is_asked_for_beside_its_buttons():
+    message = view.compose(replace(CHOICES, measure=Measure("expectation")))
+    assert message["fault"]["field"] == "distribution"
+    assert message["needsDistribution"]
+    assert "data-rank" not in message["html"]
+
+
+def test_a_pin_that_does_not_suit_the_curves_leaves_the_other_columns():
+    html = view.compose(replace(CHOICES, view="compare", pins=(Measure("point", at=9),)))["html"]
+    assert "from 0 to 2" in html
+    assert html.count("data-rank") == 2
+
+
+def test_a_drawing_never_takes_an_estimates_name():
+    choices = replace(CHOICES, drawing=((0, 0), (2, 2)))
+    assert list(choices.curve_set.estimates) == ["a_1", "Yours", "Yours*"]
+
+
+def test_an_unforeseen_error_goes_to_the_log_and_not_to_the_visitor(monkeypatch, caplog):
+    monkeypatch.setattr(view, "Scene", lambda *_: {}["private detail"])
+    assert "private detail" not in str(view.compose(CHOICES))
+    assert "private detail" in caplog.text
+
+
+def test_unrevealed_cards_give_nothing_away():
+    html = str(board.cards(example(1), Measure("maximum"), reveal=False))
+    assert html.count("data-estimate") == 5
+    for secret in ("data-value", "data-rank", "best", "gap"):
+        assert secret not in html
+
+
+def test_backdrops_are_shared_by_content_and_their_number_is_bounded(monkeypatch):
+    monkeypatch.setattr(backdrops, "MOST_KEPT", 3)
+    monkeypatch.setattr(backdrops, "_kept", type(backdrops._kept)())
+
+    def addresses(distribution, measure):
+        scene = Scene(example(1, distribution), measure)
+        return {backdrops.address(panel) for panel in scene.panels(scene.names())}
+
+    plain = addresses("beta(2,2)", Measure("integral"))
+    assert addresses("beta(2,5)", Measure("quantile", "squared")) == plain
+    assert addresses("beta(2,2)", Measure("integral", derivative=1)).isdisjoint(plain)
+    assert len(backdrops._kept) == 3
+
+
+@pytest.mark.parametrize(
+    ("measures", "row"),
+    [
+        (["integral"], r"a\_1 & $0.5$ & $1$ \\"),
+        (["integral", "maximum"], r"a\_1 & $0.5$ & $1$ & $0.25$ & $1$ \\"),
+    ],
+)
+def test_the_latex_table_has_a_value_and_a_rank_for_each_measure(measures, row):
+    assert row in latex_table(BARE, [Measure(name) for name in measures])
