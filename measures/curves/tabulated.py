@@ -12,7 +12,7 @@ from scipy.interpolate import PchipInterpolator, PPoly
 
 from measures.curves.curve import Curve
 from measures.curves.tabulated_breaks import as_steps, find_breaks, fit_between_breaks
-from measures.curves.tabulated_fit import DEGREE, Spline, fit_stretch
+from measures.curves.tabulated_fit import DEGREE, Spline
 from measures.curves.tabulated_noise import (
     ACCURACY,
     LARGEST,
@@ -20,7 +20,7 @@ from measures.curves.tabulated_noise import (
     Floats,
     Noise,
     Roughness,
-    estimate_noise,
+    possible_noise,
     roughness,
     rounding_step,
 )
@@ -150,14 +150,12 @@ def _fit(x: Floats, y: Floats, step: Floats, smooth: bool) -> tuple[PPoly, list[
     rough = rough or roughness(u, v)
     floor = ACCURACY + LAST_DIGITS * np.abs(y).max() / height
     exact = Noise("none", np.full_like(v, floor))
-    noise = estimate_noise(rough, step / height, floor) if smooth else exact
-    coarse = x.size < _SHORT and rough[-1].typical > 5 * noise.sd.max()
-
-    def fit(rows: slice) -> Spline:
-        return fit_stretch(u[rows], v[rows], noise[rows], coarse)
-
-    splines, joins = fit_between_breaks(u, v, find_breaks(rough, noise), fit, noise.sd)
-    unit = _splice(splines, [0.0, *(join.place for join in joins), 1.0])
+    for noise in possible_noise(rough, step / height, floor) if smooth else [exact]:
+        coarse = x.size < _SHORT and rough[-1].typical > 5 * noise.sd.max()
+        splines, joins = fit_between_breaks(u, v, find_breaks(rough, noise), noise, coarse)
+        unit = _splice(splines, [0.0, *(join.place for join in joins), 1.0])
+        if unit.x.size < 3 + x.size / 8:  # with more pieces, it is following larger noise
+            break
     jumps = [x[0] + length * join.place for join in joins if join.smoothness < 0]
 
     coefficients = unit.c * height / length ** np.arange(len(unit.c))[::-1, None]
@@ -168,7 +166,7 @@ def _fit(x: Floats, y: Floats, step: Floats, smooth: bool) -> tuple[PPoly, list[
 
     notes = _jump_note(jumps, "Not continuous")
     moved = np.abs(unit(u) - v).max()
-    if moved > max(1e-6, 10 * floor):
+    if moved > max(1e-7, 10 * floor):
         cause = {
             "rounding": f"within the rounding of its values (to {step.max():.2g})",
             "scatter": f"within the scatter of its points (about {noise.sd[0] * height:.2g})",

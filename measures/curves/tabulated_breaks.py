@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import PPoly, make_interp_spline
 
-from measures.curves.tabulated_fit import Spline
+from measures.curves.tabulated_fit import Spline, fit_stretch
 from measures.curves.tabulated_noise import LAST_DIGITS, Floats, Noise, Roughness
 
 # A break is this many times rougher than two windows of points on each side of it,
@@ -47,17 +46,18 @@ def as_steps(x: Floats, y: Floats, step: Floats) -> PPoly | None:
 
 
 def fit_between_breaks(
-    x: Floats, y: Floats, breaks: dict[int, Break], fit: Callable[[slice], Spline], sd: Floats
+    x: Floats, y: Floats, breaks: dict[int, Break], noise: Noise, coarse: bool
 ) -> tuple[list[Spline], list[Join]]:
     """A spline for each unbroken stretch, and where each hands over to the next."""
     fitted: dict[tuple[int, int], Spline] = {}
     while True:
         stretches = list(pairwise([0, *(gap + 1 for gap in breaks), x.size]))
-        fitted |= {ends: fit(slice(*ends)) for ends in stretches if ends not in fitted}
+        for a, b in set(stretches) - fitted.keys():
+            fitted[a, b] = fit_stretch(x[a:b], y[a:b], noise[a:b], coarse)
         splines = [fitted[ends] for ends in stretches]
         joins = {}
         for (gap, found), (left, right) in zip(breaks.items(), pairwise(splines), strict=True):
-            join = _join(left, right, x[gap : gap + 2], 6 * found.order * sd[gap])
+            join = _join(left, right, x[gap : gap + 2], 6 * found.order * noise.sd[gap])
             if join.smoothness < 1 and found.order > 1:
                 # Either spline may stray in the gap. The nearest points tell what really happens.
                 sides = slice(gap + 1 - found.order, gap + 1), slice(gap + 1, gap + 1 + found.order)

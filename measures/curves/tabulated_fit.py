@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import BSpline, PchipInterpolator, PPoly, make_interp_spline, make_lsq_spline
 
-from measures.curves.tabulated_noise import Floats, Noise, roughness
+from measures.curves.tabulated_noise import WHOLE_STEP, Floats, Noise, roughness
 
 Spline: TypeAlias = BSpline | PPoly
 
@@ -18,6 +18,7 @@ Spline: TypeAlias = BSpline | PPoly
 DEGREE = 5
 MOST_PIECES = 2000
 _MOST_LINES = 50
+_LONG, _THINNING = 10_000, 8
 
 
 class _Fit(NamedTuple):
@@ -59,8 +60,8 @@ def fit_stretch(x: Floats, y: Floats, noise: Noise, coarse: bool) -> Spline:
 
 
 def _polynomials(x: Floats, y: Floats, noise: Noise) -> Iterator[_Fit]:
-    """Least-squares polynomials of rising degree, each with points to spare."""
-    count = min(DEGREE + 1, max(x.size - 2, 1))
+    """Least-squares polynomials of rising degree, each with a point to spare."""
+    count = min(DEGREE + 1, max(x.size - 1, 1))
     length = x[-1] - x[0] or 1.0
     q, r = np.linalg.qr(np.vander((x - x[0]) / length, count, increasing=True) / noise.sd[:, None])
     residuals = y / noise.sd
@@ -76,6 +77,12 @@ def _splines(x: Floats, y: Floats, noise: Noise) -> Iterator[_Fit]:
     """Least-squares splines, with ever more knots where the last one missed most."""
     # Knots stand on points, three or more from the ends, which keeps every system well posed.
     knots = np.array([x.size // 2])
+    if x.size > _LONG:  # a fraction of the points shows, at a fraction of the cost, where to start
+        some = slice(None, None, _THINNING)
+        for fit in _splines(x[some], y[some], noise[some]):
+            knots = np.searchsorted(x, fit.spline.t[DEGREE + 1 : -DEGREE - 1])
+            if noise.explains(fit.residuals):
+                break
     for _ in range(60):
         if knots.size + DEGREE + 1 > x.size - 2 or knots.size >= MOST_PIECES:
             return
@@ -114,20 +121,25 @@ def _broken_line(x: Floats, y: Floats, noise: Noise, most: int) -> _Fit | None:
         if len(stops) > most:
             return None
         stops.append(_end_of_line(x, y, noise, stops[-1]))
-    if len(stops) < 3:
-        return None
     # Each run overshoots its corner. Move the corners to where the runs' lines cross, and refit.
-    for _ in range(8):
+    corners = None
+    for _ in range(8 + len(stops)):
+        if len(stops) < 3:
+            return None
         runs = [slice(min(a, b - 2), b) for a, b in pairwise(stops)]
         slopes, levels = np.transpose([_line(x[run], y[run]) for run in runs])
         with np.errstate(divide="ignore", invalid="ignore"):
-            corners = -np.diff(levels) / np.diff(slopes)
-        previous, stops = stops, [0, *np.searchsorted(x, corners).tolist(), x.size]
-        if stops[1] < 2 or np.diff(stops).min() < 1:
-            return None
-        if stops == previous:
+            crossings = -np.diff(levels) / np.diff(slopes)
+        moved = [0, *np.searchsorted(x, crossings).tolist(), x.size]
+        if moved[1] < 2 or np.diff(moved).min() < 1 or crossings[-1] >= x[-1]:
+            # Lines that cross far away are really one line.
+            del stops[int(np.abs(np.subtract(moved, stops))[1:-1].argmax()) + 1]
+            corners = None
+            continue
+        corners, settled, stops = crossings, moved == stops, moved
+        if settled:
             break
-    if corners[-1] >= x[-1]:
+    if corners is None:
         return None
     fit = _least_squares(x, y, noise, corners, 1)
     return fit._replace(parameters=2 * corners.size + 3) if noise.explains(fit.residuals) else None
@@ -135,11 +147,13 @@ def _broken_line(x: Floats, y: Floats, noise: Noise, most: int) -> _Fit | None:
 
 def _end_of_line(x: Floats, y: Floats, noise: Noise, start: int) -> int:
     """The end of the longest straight run of points from `start`, by doubling and bisection."""
+    # A line through the first few stairs of a rounded slope can miss by a whole rounding step.
+    allowed = max(noise.bound, WHOLE_STEP)
     good, bad = min(start + 2, x.size), x.size + 1
     while bad - good > 1:
         run = slice(start, min(2 * good - start, (good + bad) // 2))
         slope, level = _line(x[run], y[run])
-        if np.all(np.abs(y[run] - level - slope * x[run]) <= noise.bound * noise.sd[run]):
+        if np.all(np.abs(y[run] - level - slope * x[run]) <= allowed * noise.sd[run]):
             good = run.stop
         else:
             bad = run.stop

@@ -16,9 +16,12 @@ ACCURACY = 1e-10
 LAST_DIGITS = 2e-14
 # Squares of anything larger would come close to overflow.
 LARGEST = 1e100
+# A rounding step, in standard deviations of the error that it causes.
+WHOLE_STEP = 12**0.5
 # With fewer levels than this, round values such as 0, 0.5 and 1 are taken to be meant exactly.
 _FEWEST_LEVELS = 20
 _MEDIAN_TO_SD = 1.4826
+_LOWER_THIRD = 0.385  # the 30% quantile of |z|
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,10 @@ class Noise:
         if self.kind == "scatter":
             # One slip of the hand must not draw the curve after it.
             return bool(np.mean(np.minimum(residuals**2, self.bound**2)) <= 1.5)
-        return bool(np.abs(residuals).max() <= self.bound)
+        worst = np.abs(residuals).max()
+        if self.kind == "rounding" and self.bound < worst <= WHOLE_STEP:
+            return bool(np.mean(residuals**2) <= 1.2)
+        return bool(worst <= self.bound)
 
 
 def rounding_step(values: Floats) -> Floats:
@@ -116,16 +122,23 @@ def scatter(rough: list[Roughness]) -> float:
     return max(float(np.sqrt(np.mean(np.minimum(rough[4].sizes, 4 * high) ** 2))), high / 2)
 
 
-def estimate_noise(rough: list[Roughness], step: Floats, floor: float) -> Noise:
-    """The noise in values of range 1, given their `roughness` and their rounding step."""
-    sd = np.maximum(step / np.sqrt(12), floor)
+def possible_noise(rough: list[Roughness], step: Floats, floor: float) -> list[Noise]:
+    """What noise values of range 1 may have, given their roughness and step: the least first."""
+    sd = np.maximum(step / WHOLE_STEP, floor)
+    spread = 0.0
     if step.size >= 15:
         # Round values that neither repeat nor jitter are exact, as log(x) is on a geometric grid.
         if rough[6].quantile(0.9) < sd.min() / 10 and rough[1].quantile(0.2) > 0:
             sd = np.full_like(sd, floor)
-        if (spread := scatter(rough)) > sd.max() * (1.05 + 2.5 * step.size**-0.5):
-            return Noise("scatter", np.full_like(sd, spread))
-    return Noise("rounding" if sd.max() > floor else "none", sd)
+        # Scatter must show even where the points are smoothest, away from any kinks.
+        if rough[3].quantile(0.3) / _LOWER_THIRD > sd.max():
+            spread = scatter(rough)
+    rounded = Noise("rounding" if sd.max() > floor else "none", sd)
+    scattered = Noise("scatter", np.full_like(sd, spread))
+    if spread <= 1.1 * sd.max():
+        return [rounded]
+    # The sawtooth of a rounded slope can look rougher than random errors of its size.
+    return [rounded, scattered] if spread < 3 * sd.max() else [scattered]
 
 
 def _decade(size: Floats) -> Floats:

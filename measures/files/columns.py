@@ -86,7 +86,7 @@ def _which_x(table: Table, choices: list[str]) -> Question:
     else:
         message = (
             "This file has no x column: row numbers do not say where the curve was evaluated. "
-            "Add the predictor's values as a column and save it again."
+            "Add the predictor's values as a column of plain numbers, and save it again."
         )
     return Question(message, "x", choices)
 

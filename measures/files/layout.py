@@ -116,7 +116,8 @@ def _header_row(rows: Rows, start: int, numeric_columns: int) -> int | None:
         words = [cell for cell in cells if not (is_number_like(cell) or _UNIT.fullmatch(cell))]
         return sum(map(is_known, cells)), len(words), len(cells)
 
-    wide = [index for index in block[:4] if 2 * merit(index)[2] > numeric_columns]
+    least = max(numeric_columns / 2, min(numeric_columns, 2))  # a title has fewer cells
+    wide = [index for index in block[:4] if merit(index)[2] >= least]
     return max(wide, key=merit, default=None)
 
 

@@ -218,7 +218,7 @@ def _further_estimates(table: Table, roles: Roles) -> list[str]:
         column
         for column, name in names.items()
         if column in methods
-        or (name.role is not Role.IGNORE and column not in vague and _varies(table, column))
+        or (name.role is not Role.IGNORE and name.words != "y" and _varies(table, column))
     ]
 
 

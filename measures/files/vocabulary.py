@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 import unicodedata
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
+
+from measures.files.limits import MAX_COLUMNS
 
 
 class Role(StrEnum):
@@ -53,6 +56,7 @@ _WHOLE = {
         r"row ?(id|names?|number)?|index|id|obs|unnamed \d+|at|deriv|predict ?id|type|df|n ?obs"
         r"|statistic|[pstz] ?(value|ratio)|(std )?resid(uals?)?|residual scale|hat|sigma|cooksd|sd"
         r"|(obs ci|pi) (lower|upper)|(lower|upper) p[il]|observed|outcome|notes?|comments?"
+        r"|bias|error|r?mse|variance|weights"
     ),
 }
 REPETITION = _pattern(r"(rep|repetition|replicate|replication|run|sim|iter|iteration|seed)( id)?")
@@ -60,7 +64,7 @@ METHOD = _pattern(r"(method|model|estimator|curve)( name| id)?")
 GGPLOT_STYLE = _pattern(r"colou?r|fill|linewidth|linetype|weight|alpha|size|flipped aes")
 # These may stand beside a curve's name, as in "FP2 SE". The first that matches wins.
 _PART = {
-    Role.SE: _pattern(r"se|sem|(std|standard|est) ?err(or)?"),
+    Role.SE: _pattern(r"se|sem|sd|(std|standard|est) ?err(or)?"),
     Role.LOWER: _pattern(r"lower|lwr|low|lo|ymin|lclm?|lci|lb|ll|q?2 5|q025"),
     Role.UPPER: _pattern(r"upper|upr|high|hi|ymax|uclm?|uci|ub|ul|q?97 5|q975"),
     Role.X: _pattern(r"^x|(?<!\bf )x$"),
@@ -70,6 +74,7 @@ _PART = {
         r"|^(prob|probability|rate|response|mean|effect|[ohr]r|(odds|hazard|risk) ratio)$"
     ),
 }
+_NUMBERED = re.compile(r"\b(x|y|fit|est|pred|yhat|se|lower|upper|lwr|upr|lcl|ucl)(?=\d)")
 _FILLER = _pattern(r"ci|cl|conf|confidence|asymp|9[059]|limit|bound|hpd|mean|curve|value|y|f|of")
 # An estimate only where nothing is more plainly one: beside a fit, y is the observed outcome.
 VAGUE_ESTIMATE = _pattern(r"y|value|f|f x")
@@ -91,6 +96,7 @@ class Name(NamedTuple):
     stem: str  # what is left to say which curve it belongs to
 
 
+@lru_cache(maxsize=2 * MAX_COLUMNS)
 def read_name(name: str) -> Name:
     """The role that a name suggests.
 
@@ -100,6 +106,7 @@ def read_name(name: str) -> Name:
     name = re.sub(r" \[column \d+]$", "", name)  # the reader's own mark on a repeated name
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
     words = " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+    words = _NUMBERED.sub(r"\1 ", words)
     if REPETITION.fullmatch(words):
         return Name(words, Role.LABEL, "")
     for whole_role, pattern in _WHOLE.items():

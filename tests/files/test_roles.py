@@ -71,6 +71,12 @@ def test_errors_go_with_their_estimate_by_name_or_else_by_place():
     assert [curve[1:3] for curve in curves(table)] == [("a", "se"), ("b", "se [column 5]")]
 
 
+def test_numbered_columns_are_paired():
+    pairs = [curve[:3] for curve in curves(table_of("x,fit1,fit2,se1,se2,bias"))]
+    assert pairs == [("x", "fit1", "se1"), ("x", "fit2", "se2")]
+    assert [curve[:2] for curve in curves(table_of("x1,y1,x2,y2"))] == [("x1", "y1"), ("x2", "y2")]
+
+
 def test_an_estimate_left_out_takes_its_errors_with_it():
     assert curves(table_of("x,a,a_se,b"), estimate="b") == [("x", "b", None, None, None)]
 

@@ -48,10 +48,7 @@ def inspect(request: Request) -> Outcome:
         has_own = content.distribution is not None
         suggested = Settings("saved", distribution="observed" if has_own else "uniform")
         return Outcome(request, replace(request.settings or suggested, kind="saved"))
-    settings = request.settings
-    if settings is None:
-        is_raw = request.kind is None and observations.looks_like_observations(content)
-        settings = _TO_FIT if is_raw or request.kind == "observations" else Settings()
+    settings = request.settings or _suggested(content, request)
     roles = _roles(content, request, settings)
     columns = tuple(Column(name, _sample(content, name), roles[name]) for name in content.columns)
     return Outcome(request, settings, columns, len(content.frame), content.sheets)
@@ -94,6 +91,11 @@ def _content(path: Path, name: str, sheet: str | None) -> Table | CurveSet:
     from measures.files.saved import open_curve_set
 
     return open_curve_set(data)
+
+
+def _suggested(table: Table, request: Request) -> Settings:
+    is_raw = request.kind is None and observations.looks_like_observations(table)
+    return _TO_FIT if is_raw or request.kind == "observations" else Settings()
 
 
 def _roles(table: Table, request: Request, settings: Settings) -> dict[str, str]:

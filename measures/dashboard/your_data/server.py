@@ -24,10 +24,10 @@ JOBS = "measures.dashboard.your_data.jobs"
 
 @module.server
 def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visitor) -> None:
-    shown: reactive.Value[Outcome | None] = reactive.value(None)
-    trouble = reactive.value("")
+    shown: reactive.Value[Outcome | None] = reactive.value(None, name="shown")
+    trouble = reactive.value("", name="trouble")
     # What further changes build on. It is ahead of `shown` while the worker is busy.
-    latest: reactive.Value[Request | None] = reactive.value(None)
+    latest: reactive.Value[Request | None] = reactive.value(None, name="latest")
 
     def settled() -> Request | None:
         outcome = shown()
