@@ -56,18 +56,26 @@ class Visitor:
     def __init__(self, client: aiohttp.ClientSession, recording: Recording) -> None:
         self.client, self.recording = client, recording
         self.inputs = json.loads(recording.opening[0])["data"]
+        self.answers: asyncio.Queue[dict] = asyncio.Queue()
         self.pictures: dict[str, asyncio.Task] = {}
 
     async def fetch(self, name: str) -> bytes:
         async with self.client.get(f"/{name}", raise_for_status=True) as response:
             return await response.read()
 
+    async def listen(self) -> None:
+        """Reads all the time, as a browser does, which also answers the server's pings."""
+        async for message in self.socket:
+            self.answers.put_nowait(message.json())
+
     async def send(self, messages: list[str], awaited: str) -> None:
-        """Returns when the named output has its new value. Its pictures load meanwhile."""
+        """Returns when the named output has its new ranks. Its pictures load meanwhile."""
+        while not self.answers.empty():
+            self.answers.get_nowait()
         for message in messages:
             await self.socket.send_str(message)
         while True:
-            answer = json.loads(await self.socket.receive_str(timeout=30))
+            answer = await asyncio.wait_for(self.answers.get(), timeout=30)
             assert not answer.get("errors"), answer
             if "config" in answer:
                 self.session = answer["config"]["sessionId"]
@@ -82,6 +90,7 @@ class Visitor:
         for name in self.recording.files if files else [""]:
             await self.fetch(name)
         self.socket = await self.client.ws_connect("/websocket/", compress=15)
+        self.listening = asyncio.create_task(self.listen())
         await self.send(self.recording.opening, "explore-stage")
 
     async def click(self) -> float:
