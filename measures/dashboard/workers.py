@@ -5,6 +5,7 @@ plotnine. A lane starts when first needed, and gives its memory back when it has
 """
 
 import asyncio
+import gc
 import os
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -23,7 +24,12 @@ class Lane(Enum):
 
 
 _IDLE_SECONDS = {Lane.PLOTS: 900, Lane.DATA: 120, Lane.STUDIES: 30}
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MPLBACKEND": "agg"}
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "MPLBACKEND": "agg",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
 _executors: dict[Lane, Any] = {}
 
 
@@ -47,6 +53,8 @@ async def in_worker(lane: Lane, job: Callable[..., Any] | str, /, *args: Any, **
 def stop_workers() -> None:
     while _executors:
         _executors.popitem()[1].shutdown(kill_workers=True)
+    # The server now ends by a signal, which would leave the workers' semaphores unreleased.
+    gc.collect()
 
 
 def _executor(lane: Lane) -> Executor:

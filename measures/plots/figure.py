@@ -93,7 +93,7 @@ def _column(scene: Scene, names: list[str], across: int, letters: int) -> p9.ggp
             "panel",
             ncol=across,
             scales="free_y" if own_scales else "fixed",
-            labeller=lambda place: headings[place],
+            labeller=lambda place: headings[place],  # type: ignore[arg-type]
         )
         + p9.scale_x_continuous(expand=(0.01, 0), breaks=_breaks, labels=_labels)
         + p9.scale_y_continuous(expand=(0, 0), breaks=_breaks, labels=_labels)
@@ -117,7 +117,7 @@ def _breaks(limits: tuple[float, float]) -> list[float]:
     return list(Scale(*limits).ticks())
 
 
-def _labels(breaks: Sequence[float]) -> list[str]:
+def _labels(breaks: Sequence[Any]) -> list[str]:
     return [tick_label(value) for value in breaks]
 
 

@@ -55,9 +55,7 @@ class Overlay:
 
     @cached_property
     def _inside(self) -> Pair:
-        low, high = self.explanation.scope or self.explanation.domain
-        if self.measure.aggregation is Aggregation.POINT:
-            low, high = self.explanation.domain
+        low, high = self.explanation.scope
         return self._pair(np.r_[low, self.x[(self.x > low) & (self.x < high)], high])
 
     def _pair(self, x: Any) -> Pair:
@@ -137,7 +135,7 @@ class Overlay:
             yield from self._band(value ** (1 / loss.power), f"Band that holds {share}")
 
     def _tolerance(self) -> Iterator[Shape]:
-        if self.explanation.epsilon is not None and np.isfinite(self.explanation.epsilon):
+        if self.explanation.epsilon is not None:
             yield from self._band(self.explanation.epsilon, "Within ε of the truth")
 
     def _band(self, reach: float, meaning: str) -> Iterator[Shape]:
@@ -154,7 +152,7 @@ class Overlay:
 
     def _gaps(self) -> Iterator[Shape]:
         is_point = self.measure.aggregation is Aggregation.POINT
-        marks = np.atleast_1d([self.explanation.at] if is_point else self.result.marks)
+        marks = np.array([self.explanation.at] if is_point else self.result.marks)
         if not len(marks):
             return
         # At a jump the extreme may be the limit from the left: draw the side that gives it.

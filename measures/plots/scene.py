@@ -125,11 +125,11 @@ class Scene:
     def in_force(self) -> list[str]:
         """The numbers that the measure's settings come to on these curves."""
         explanation, settings = self.explanation, []
-        if self.measure.aggregation is Aggregation.POINT:
+        if explanation.at is not None:
             settings.append(f"x* = {self._place(explanation.at)}")
         elif self.measure.scope is not None:
             settings.append(f"S = [{', '.join(map(self._place, explanation.scope))}]")
-        if explanation.epsilon is not None and np.isfinite(explanation.epsilon):
+        if explanation.epsilon is not None:
             settings.append(f"ε = {explanation.epsilon:.4g}")
         return settings
 

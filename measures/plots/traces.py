@@ -78,7 +78,7 @@ def frames(
     """
     of_truth = extent(truth, domain, derivative)
     spans = {name: (*of_truth, *extent(c, domain, derivative)) for name, c in estimates.items()}
-    hosts = np.array([spans[name] for name in spans if name not in guests] or [of_truth])
+    hosts = np.array([spans[name] for name in spans if name not in guests] or [2 * of_truth])
     sizes = np.ptp(hosts, axis=1)
     shared = frame_around(domain, hosts[sizes <= _OUTLYING * np.median(sizes)])
     return shared, {

@@ -73,13 +73,13 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
     def circumstances() -> dict[str, Any]:
         own = visitor.own_set()
         if own is None or own.distribution is None:
-            given = "None"
+            given = "none"
         else:
-            given = describe_distribution(own.distribution) or "Observed x"
+            given = describe_distribution(own.distribution) or "observed x"
         return {
             "hasOwn": own is not None,
             "isOwn": visitor.example() == OWN,
-            "given": given,
+            "given": f"As given: {given}",
             "stroke": stroke(),
         }
 

@@ -87,7 +87,7 @@ def _results(choices: Choices) -> dict[str, Any]:
     heading = template("measure.html", measure=choices.measure, in_force=scene.in_force())
     results: dict[str, Any] = {
         "heading": str(heading),
-        "epsilon": f"{epsilon:.4g}" if epsilon is not None and np.isfinite(epsilon) else "",
+        "epsilon": f"{epsilon:.4g}" if epsilon else "",
     }
     if choices.view == "draw":
         return results | {"html": _standings(scene, yours), "editor": _editor(choices, scene)}
@@ -134,7 +134,7 @@ def _editor(choices: Choices, scene: Scene) -> dict[str, Any]:
     else:
         level = np.full(_STARTING_POINTS, (frame.y.low + frame.y.high) / 2)
         points = np.column_stack([np.linspace(*domain, _STARTING_POINTS), level])
-        curves.append(Line(*points.T, colour=colour, width=1.5, dashed=True))
+        curves.append(Line(points[:, 0], level, colour, 1.5, dashed=True))
     return {
         "html": str(
             template("canvas.html", frame=frame, curves=curves, marks=marks, **board.TOOLS)
