@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from math import prod
 from typing import Annotated, Any, Literal, Self
 
@@ -20,6 +21,7 @@ from measures.studies.truths import Truth, distribution_text
 MOST_SCENARIOS = 1000
 MOST_OBSERVATIONS = 10_000_000
 MOST_REPETITIONS = 1_000_000
+_SHORT_LIST = re.compile(r"\[\n    ([^\]]{1,110}),\n\]")
 
 
 class Study(Specification):
@@ -146,13 +148,13 @@ class Study(Specification):
         stated = {"format_version", "title", "seed", "repetitions", "family", "measures"}
         keys = self.model_dump(exclude_defaults=True) | self.model_dump(include=stated)
         ordered = {name: keys[name] for name in Study.model_fields if name in keys}
-        return json.loads(json.dumps(ordered, default=_plain))
+        return _without_none(json.loads(json.dumps(ordered, default=_plain)))
 
     def to_toml(self) -> str:
         """The design as the text of a study file."""
         import tomli_w
 
-        return tomli_w.dumps(_without_none(self.to_dict()))
+        return _SHORT_LIST.sub(_on_one_line, tomli_w.dumps(self.to_dict()))
 
     def identity(self) -> dict[str, str]:
         """A digest of each key that decides the values. More repetitions only add to them."""
@@ -167,6 +169,10 @@ class Study(Specification):
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _on_one_line(items: re.Match[str]) -> str:
+    return "[" + items[1].replace("\n    ", " ") + "]"
 
 
 def _named(name: str, method: Any) -> Any:

@@ -204,6 +204,16 @@ def _typed(labels: pd.Series) -> pd.Series:
 def _shared_range(rows: pd.DataFrame) -> tuple[tuple[float, float], list[str]]:
     """Where every curve of a scenario has values: a table is never extrapolated."""
     known = rows[np.isfinite(rows["x"]) & np.isfinite(rows["estimate"])]
+    distinct = known.drop_duplicates(["method", "repetition", "x", "estimate"])
+    clashing = distinct.duplicated(["method", "repetition", "x"], keep=False)
+    # A step is tabulated by a repeated x, but a whole curve of them is two curves.
+    stacked = clashing.groupby([distinct["method"], distinct["repetition"]]).all()
+    if stacked.any():
+        method, repetition = stacked.idxmax()
+        raise StudyError(
+            f"{method}, repetition {repetition}, has different estimates at the same x. Add a "
+            "column that tells these curves apart."
+        )
     ends = known.groupby(["method", "repetition"])["x"].agg(["min", "max"])
     ends = ends[ends["min"] < ends["max"]]
     if ends.empty:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -114,5 +114,5 @@ def intervals(
     return to_bytes(plot)
 
 
-def _ticks(values: Sequence[float]) -> list[str]:
+def _ticks(values: Sequence[Any]) -> list[str]:
     return ["−" * bool(value < 0) + f"{abs(value):.6g}" for value in values]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from measures.wording import format_value
 
 # The 97.5% quantile of the normal distribution, for 95% Monte Carlo intervals.
 Z = 1.959963984540054
+UNUSABLE = ["failed", "infinite", "undefined"]
 
 
 def counted(count: int, noun: str) -> str:
@@ -85,7 +87,9 @@ def with_differences(summary: pd.DataFrame, pairs: pd.DataFrame, reference: str)
     own = summary.set_index(keys, append=True)[
         ["mean", "mcse", "median", "mean_rank", "failed", "infinite", "undefined", "note"]
     ]
-    joined = differences[["difference", "difference_mcse", "wins", "losses"]].reindex(own.index)
+    joined = differences[
+        ["difference", "difference_mcse", "pairs", "left_out", "wins", "losses"]
+    ].reindex(own.index)
     rows = pd.concat([own, joined], axis=1).reset_index(keys)
     order = np.lexsort([rows["term"].factorize()[0], rows.index])
     return rows.assign(paired=rows["method"] != reference).iloc[order]
@@ -96,17 +100,34 @@ def spans_widely(means: np.ndarray) -> bool:
     return bool(0 < 20 * means.min() < means.max())
 
 
-def unusable(
-    row: pd.Series | dict, kinds: Sequence[str] = ("failed", "infinite", "undefined")
-) -> str:
+def unusable(row: Mapping[str, Any]) -> str:
     """Such as "2 failed, 14 infinite"."""
-    return ", ".join(f"{row[kind]:,} {kind}" for kind in kinds if row[kind])
+    return ", ".join(f"{row[kind]:,} {kind}" for kind in UNUSABLE if row[kind])
 
 
 def with_error(value: float, error: float) -> str:
-    """Such as "0.0759 ± 0.0035"."""
-    text = format_value(value, 3)
-    return f"{text} ± {format_value(error, 2)}" if math.isfinite(error) else text
+    """A mean and its Monte Carlo standard error.
+
+    >>> with_error(0.075912, 0.003467), with_error(math.inf, math.nan)
+    ('0.0759 ± 0.0035', '∞')
+    """
+    if not 0 < error < math.inf:
+        return format_value(value, 3)
+    # Both end at the error's second digit.
+    decimals = 1 - math.floor(math.log10(error))
+    if 0 <= decimals <= 7 and abs(value) < 1e6 * error:
+        return f"{value:z.{decimals}f} ± {error:.{decimals}f}".replace("-", "−")
+    return f"{format_value(value, 3)} ± {format_value(error, 2)}"
+
+
+def difference(row: Mapping[str, Any]) -> str:
+    """A row of `with_differences`, with the number of pairs where some were not finite."""
+    if not row["paired"]:
+        return "reference"
+    if not row["pairs"]:
+        return "no finite pair"
+    text = with_error(row["difference"], row["difference_mcse"])
+    return f"{text} ({counted(int(row['pairs']), 'pair')})" if row["left_out"] else text
 
 
 def rank_style(rank: float, methods: int) -> str:

@@ -41,8 +41,8 @@ class TermMethod(Specification):
         return dict(self.model_extra or {})
 
     def term(self, domain: Domain | None = None) -> Term:
-        if "domain" in self.options:
-            raise FitError("Fits are made on the truth's whole domain; leave out domain.")
+        for taken in {"domain", "self"} & set(self.options):
+            raise FitError(f"The study sets this for every fit; leave out {taken}.")
         return Term(str(self.method), domain, **self.options)
 
 
@@ -136,7 +136,9 @@ class Method(TermMethod):
             result = self.callable(x.copy(), y.copy(), **offered | self.options)
         results = result if isinstance(result, list | tuple) else [result]
         if len(results) != len(domains):
-            raise FitError(f"The callable gave {len(results)} curves for {len(domains)} terms.")
+            raise FitError(
+                f"The callable must give one curve for each term; it gave {len(results)}."
+            )
         return list(map(_as_curve, results, domains))
 
     def _wanted(self, **offered: Any) -> dict[str, Any]:

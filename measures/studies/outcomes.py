@@ -50,7 +50,7 @@ def _largest_reversal(estimate: Curve, truth: Curve) -> float:
 
 def _violates_monotonicity(estimate: Curve, truth: Curve) -> float:
     if isinstance(estimate, FittedCurve) and estimate.method.startswith(_JUDGED_BY_COEFFICIENTS):
-        fall = -np.min(_direction(truth) * np.diff(estimate.coefficients))
+        fall = -float(np.min(_direction(truth) * np.diff(estimate.coefficients)))
     else:
         fall = _largest_reversal(estimate, truth)
     return float(fall >= FALL_ALLOWED)

@@ -83,7 +83,7 @@ class Report:
     def _intervals(self, measure: str) -> Iterable[Callable[[], Figure]]:
         means = self.summary[self.summary["measure"] == measure]
         pairs = self.differences[self.differences["measure"] == measure]
-        whole = means[["failed", "infinite", "undefined"]].sum(axis=1) == 0
+        whole = means[findings.UNUSABLE].sum(axis=1) == 0
         tables = {
             "means": (means, "finite_mean", "finite_mcse", whole),
             "differences": (pairs, "difference", "mcse", pairs["left_out"] == 0),
@@ -136,8 +136,8 @@ class Report:
         return [
             (
                 str(method),
-                findings.unusable(group[["failed", "infinite", "undefined"]].sum()),
-                group["note"].iloc[0],
+                findings.unusable(group[findings.UNUSABLE].sum()),
+                re.sub("^(Infinite|Undefined): ", "One reason: ", group["note"].iloc[0]),
             )
             for method, group in rows.groupby("method", sort=False)
         ]

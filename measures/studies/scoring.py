@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from measures.curves.curve import Curve
+from measures.engine.distributions import truncated
 from measures.engine.ranking import rank
 from measures.engine.scoring import score
 from measures.measure import Interval, Measure
@@ -139,7 +140,9 @@ def rows_of(terms: Sequence[str], measures: Sequence[str]) -> list[tuple[str, st
 
 
 def check_measures(names: Sequence[str], target: Target) -> None:
-    """Refuses a measure whose scope or point lies outside the truth's domain."""
+    """Refuses a distribution, a scope or a point that lies outside the truth's domain."""
+    if target.distribution is not None:
+        truncated(target.distribution, target.curve.domain)
     for name in names:
         if name not in (*OUTCOMES, CATALOG):
             measure = Measure.parse(name)
@@ -170,7 +173,7 @@ class _Sheet:
         if rows := [row for row in self.measures if row[0] == target.name]:
             measures = [self.measures[row] for row in rows]
             scores = score(curves, target.curve, measures, target.distribution)
-            place = np.ix_([self.rows[row] for row in rows], cells)
+            place = np.ix_(np.array([self.rows[row] for row in rows]), cells)
             self.values[place], self.errors[place] = scores.values, scores.errors
             self.notes[place] = scores.notes
         for name, outcome in OUTCOMES.items():

@@ -151,7 +151,7 @@ class Target:
     curve: Curve
     distribution: Any
 
-    @cached_property
+    @property
     def predictor(self) -> Any:
         """The distribution of X on the curve's domain, to sample from."""
         return truncated(self.distribution, self.curve.domain)

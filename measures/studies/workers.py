@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
+from pickle import PicklingError
 from pkgutil import resolve_name
 from typing import Any, Protocol, TypeVar
 
@@ -14,8 +18,6 @@ from measures.errors import StudyError
 
 T = TypeVar("T")
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
-# A worker whose run was killed leaves after this many idle seconds.
-_IDLE_SECONDS = 20
 _CONTINUE = "Finished repetitions are kept: run the study again to continue."
 
 
@@ -44,15 +46,34 @@ def local_workers(jobs: int | None) -> Iterator[Workers]:
     if jobs == 1:
         yield in_this_process
         return
-    executor = loky.ProcessPoolExecutor(jobs, timeout=_IDLE_SECONDS, env=_ONE_THREAD)
+    executor = loky.ProcessPoolExecutor(
+        jobs, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
     try:
         yield partial(_as_finished, executor, lambda: 2 * jobs)
     except BrokenExecutor as error:
         raise StudyError(
             f"A worker process died, perhaps for lack of memory. {_CONTINUE}"
         ) from error
+    except PicklingError as error:
+        raise StudyError(
+            "A callable holds something that cannot be sent to other processes, such as an open "
+            "file. Create that inside the function, or run with one job."
+        ) from error
     finally:
         executor.shutdown(kill_workers=True)
+
+
+def _follow(parent: int) -> None:
+    """Ends this worker when its run has been killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

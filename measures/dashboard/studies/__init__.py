@@ -17,11 +17,12 @@ from measures.dashboard.components import (
     page_heading,
     template,
 )
-from measures.dashboard.studies import budget, form
+from measures.dashboard.studies import form
 from measures.dashboard.studies.run import Run, job
-from measures.dashboard.studies.shown import Shown
+from measures.dashboard.study_worker import budget
+from measures.dashboard.study_worker.shown import Shown
 from measures.dashboard.visitor import Visitor
-from measures.errors import MeasureError, StudyError
+from measures.errors import MeasureError
 from measures.measure import Measure
 from measures.plots.palette import colours
 
@@ -66,6 +67,7 @@ def _results(run: Run, shown: Shown) -> Tag:
             ui.div(
                 ui.span("Download", class_="eyebrow"),
                 *(ui.download_button(key, label) for key, label in downloads.items()),
+                ui.span("The report takes some seconds to draw.", class_="muted hint"),
                 class_="cluster",
             ),
         ),
@@ -159,15 +161,9 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
 
     @render.ui
     def status() -> TagChild:
-        if running.status() == "running":
-            return card(
-                None, ui.output_ui("progress"), button("cancel", "Cancel"), class_="running"
-            )
-        return (
-            None
-            if finished()
-            else empty_state("No study has run yet", template("study_steps.html"))
-        )
+        if running.status() != "running":
+            return None
+        return card(None, ui.output_ui("progress"), button("cancel", "Cancel"), class_="running")
 
     @render.ui
     def progress() -> TagChild:
@@ -185,6 +181,8 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
 
     @render.ui
     def results() -> TagChild:
+        if finished() is None:
+            return empty_state("The results will appear here", template("study_steps.html"))
         return _results(*results_in_view())
 
     @render.ui
@@ -240,8 +238,10 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
     async def design_file() -> AsyncIterator[str]:
         try:
             yield await job("design_text", stated())
-        except StudyError as error:
-            yield "".join(f"# {line}\n" for line in f"Not a valid study.\n{error}".splitlines())
+        except Exception as error:
+            # The download has begun, so the file says what is wrong too.
+            visitor.tell(problem := f"This design is not valid. {explanation_of(error)}")
+            yield "".join(f"# {line}\n" for line in problem.splitlines())
 
     @render.download_button(filename="report.html", media_type="text/html")
     async def report() -> AsyncIterator[bytes]:

@@ -13,7 +13,7 @@ from measures.studies.design_file import PRESETS
 
 PRESET_TEXTS = {name: path.read_text("utf-8") for name, path in PRESETS.items()}
 FIRST_PRESET = "splines-vs-fp"
-_REPETITIONS = 25
+_REPETITIONS = 20
 _METHODS = {
     "linear": "Linear",
     "categorical": "Four steps",
@@ -25,7 +25,7 @@ _METHODS = {
     "monotone": "Monotone",
 }
 _STARTER = """title = "A sine wave"
-repetitions = 25
+repetitions = 20
 n = [100, 400]
 sigma = 0.5
 distribution = "beta(2,2)"

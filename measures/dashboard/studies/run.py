@@ -1,22 +1,16 @@
 """One visitor's run of a study, handed to the worker a block at a time."""
 
-import pickle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from measures.dashboard.studies import budget
-from measures.dashboard.studies.shown import Prepared, Shown
+from measures.dashboard.study_worker import budget
+from measures.dashboard.study_worker.shown import Prepared, Shown, run_sealed
 from measures.dashboard.workers import Lane, in_worker
 
 
 async def job(name: str, *arguments: Any) -> Any:
-    return await in_worker(Lane.STUDIES, f"measures.dashboard.studies.jobs:{name}", *arguments)
-
-
-def run_sealed(task: bytes) -> Any:
-    """Runs a task that the studies worker made."""
-    return pickle.loads(task)()
+    return await in_worker(Lane.STUDIES, f"measures.dashboard.study_worker.jobs:{name}", *arguments)
 
 
 class Run:

@@ -1,5 +1,6 @@
 """What the worker hands to the page: plain values, so the server loads no study code."""
 
+import pickle
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -47,3 +48,8 @@ class Shown:
     terms: list[list[str]]
     overview: list[dict[str, Any]]
     measures: dict[str, MeasureTable]
+
+
+def run_sealed(task: bytes) -> Any:
+    """Runs a task that the studies worker made, which the server passed on unopened."""
+    return pickle.loads(task)()

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from measures.curve_set import CurveSet
-from measures.dashboard.studies import budget
-from measures.dashboard.studies.shown import Line, MeasureTable, Prepared, Shown
+from measures.dashboard.study_worker import budget
+from measures.dashboard.study_worker.shown import Line, MeasureTable, Prepared, Shown
 from measures.errors import StudyError
 from measures.fitting import least_observations
 from measures.studies import findings
@@ -25,8 +25,9 @@ from measures.studies.layout import Block
 from measures.studies.outcomes import describe, expand
 from measures.studies.report import Figure, Report
 from measures.studies.results import StudyResults, open_study
-from measures.studies.simulation import BLOCK_SIZE, Simulation
+from measures.studies.simulation import Simulation
 
+_BLOCK_SIZE = 10
 Design = tuple[str | None, dict[str, Any]]
 """A study file's text, if any, and the keys that the page's fields set."""
 
@@ -46,10 +47,10 @@ def _study(design: Design) -> Study:
 
 @lru_cache(maxsize=8)
 def _simulation(design: str) -> Simulation:
-    """With blocks of about a second, so that visitors take turns and Cancel is prompt."""
+    """With short blocks, so that visitors take turns and Cancel is prompt."""
     study = parse_study(design)
     curves = len(study.methods) * max(len(truth.terms) for truth in study.truths.values())
-    return Simulation(study, max(1, min(BLOCK_SIZE, 100_000 // (curves * max(*study.n, 1000)))))
+    return Simulation(study, max(1, min(_BLOCK_SIZE, 100_000 // (curves * max(*study.n, 1000)))))
 
 
 def prepare(design: Design, folder: Path) -> Prepared:
@@ -135,7 +136,7 @@ def _table(measure: str, rows: pd.DataFrame) -> MeasureTable:
             findings.with_error(row["mean"], row["mcse"]),
             (bar[0], bar[1], bar[2]) if drawn else None,
             row["mean_rank"],
-            findings.with_error(row["difference"], row["difference_mcse"]) if row["paired"] else "",
+            findings.difference(row),
             findings.unusable(row),
             row["note"],
         )
@@ -150,7 +151,7 @@ def curve_set(design: str, scenario: int, repetition: int, term: str | None) -> 
 
 
 def drawings(folder: Path) -> list[bytes]:
-    """The report's drawing tasks, sealed so that the server passes them on unopened."""
+    """The report's drawing tasks, for `run_sealed`."""
     return [pickle.dumps(task) for task in Report(open_study(folder)).drawings]
 
 

@@ -15,8 +15,8 @@ LIMITS = {
 }
 STATEMENT = (
     f"Here a study may have {LIMITS['fits']:,} fits and n up to "
-    f"{LIMITS['observations in a sample']:,}, and stops after {SECONDS // 60} minutes of computing. "
-    "Download the TOML to run a larger one with the command."
+    f"{LIMITS['observations in a sample']:,}, and stops after {SECONDS // 60} minutes of "
+    "computing. Download the TOML to run a larger one with the command."
 )
 
 

@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from measures.errors import MeasuresError, StudyError
+from measures.studies.elsewhere import score_study
+
+LONG = Path(__file__).parents[1] / "user_files" / "simulation_long.csv"
+AREA = "integral:absolute:0"
+
+
+@pytest.fixture
+def score(tmp_path):
+    def go(source, folder="out", **options):
+        options = {"truth": "x^2", "measures": AREA, "jobs": 1, "report": False} | options
+        return score_study(source, tmp_path / folder, **options)
+
+    return go
+
+
+def table(repetitions=(1, 2, 3), sizes=(100, 400)):
+    """Method a lies repetition / n above the truth, and method b twice as far."""
+    index = pd.MultiIndex.from_product(
+        [sizes, ["a", "b"], repetitions, np.linspace(0, 1, 21)], names=["n", "method", "rep", "x"]
+    )
+    rows = index.to_frame(index=False)
+    shift = rows["rep"] / rows["n"] * np.where(rows["method"] == "a", 1, 2)
+    return rows.assign(estimate=rows["x"] ** 2 + shift)
+
+
+def test_an_r_simulation_gets_its_summary(score):
+    summary = score(LONG, truth="sin(2*pi*x)", distribution="beta(2,2)", measures="mse").summary
+    failed = summary.set_index(["scenario", "method"])["failed"]
+    assert failed[failed > 0].to_dict() == {("n100", "gam"): 1, ("n400", "ns4"): 1}
+    lines = pd.read_csv(LONG).query("scenario == 'n100' & method == 'linear'")
+    x, errors = np.linspace(0, 1, 20001), []
+    for _, one in lines.groupby("rep"):
+        error = np.interp(x, one["x"], one["estimate"]) - np.sin(2 * np.pi * x)
+        errors.append(np.trapezoid(error**2 * 6 * x * (1 - x), x))
+    assert summary["mean"].iloc[0] == pytest.approx(np.mean(errors), rel=1e-5)
+
+
+def test_numeric_factors_and_any_order_of_rows(score):
+    rows = table(repetitions=range(1, 31)).sample(frac=1, random_state=1)
+    summary = score(rows).summary.set_index(["n", "method"]).sort_index()
+    np.testing.assert_allclose(summary["mean"], [0.155, 0.31, 0.03875, 0.0775], rtol=1e-6)
+    assert summary["mean_rank"].tolist() == [1, 2, 1, 2]
+
+
+@pytest.mark.parametrize(("column", "truth"), [("truth", None), ("target", "target")])
+def test_the_truth_may_be_a_column(score, column, truth):
+    rows = table()
+    rows[column] = rows["x"] ** 2 + 1 / rows["n"]
+    summary = score(rows, truth=truth).summary
+    np.testing.assert_allclose(summary["mean"], [0.01, 0.03, 0.0025, 0.0075], rtol=1e-6)
+
+
+def test_centring_removes_each_curves_constant(score):
+    assert score(table(), center=True, distribution="beta(2,2)").summary["mean"].max() < 1e-9
+
+
+def test_a_short_curve_narrows_its_scenario_and_says_so(score):
+    results = score(table().query("not (n == 100 & method == 'b' & rep == 2 & x > 0.51)"))
+    np.testing.assert_allclose(results.summary["mean"], [0.01, 0.02, 0.005, 0.01], rtol=1e-6)
+    assert "0 to 0.5; 0 to 1" in repr(results)
+
+
+def test_a_factor_named_like_a_result_keeps_its_own_column(score):
+    summary = score(table().assign(term=lambda rows: "t" + rows["n"].astype(str))).summary
+    assert set(summary["term"]) == {"f"}
+    assert set(summary["term_"]) == {"t100", "t400"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"truth": None}, "There is no truth"),
+        ({"truth": "target"}, "target"),
+        ({"measures": "expectation:squared:0"}, "needs the distribution of X"),
+        ({"center": True}, "Centring needs the distribution"),
+        ({"distribution": "uniform(4,5)", "measures": "mse"}, "puts no mass"),
+    ],
+)
+def test_what_is_missing_is_asked_for_before_any_work(score, tmp_path, options, message):
+    with pytest.raises(MeasuresError, match=message):
+        score(table(), **options)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_stacked_curves_that_no_column_tells_apart_are_refused(score):
+    with pytest.raises(StudyError, match="a, repetition 1, has different estimates at the same x"):
+        score(table().drop(columns="n"))
+
+
+def test_another_table_is_another_design(score):
+    score(table())
+    with pytest.raises(StudyError, match="differs in table"):
+        score(table(sizes=(100, 200)))

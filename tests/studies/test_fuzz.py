@@ -1,0 +1,107 @@
+"""Whatever a study's readers are given, they end in a result or in a message for the user."""
+
+import json
+import shutil
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import tomli_w
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from measures.errors import MeasuresError
+from measures.studies.design_file import PRESETS, parse_study, read_study
+from measures.studies.elsewhere import score_study
+from measures.studies.layout import Block
+from measures.studies.results import open_study
+from measures.studies.simulation import Simulation
+
+FROZEN = Path(__file__).with_name("folder_version_1")
+KEYS = ["terms", "callable", "curve", "domain", "observed", "levels", "sigma", "k", "self"]
+TEXTS = ["x", "1/x", "log(x)", "linear", "fp", "mse", "beta(2,2)", "integers(0,3)", "poisson"]
+WORDS = st.sampled_from([*KEYS, *TEXTS, "", "{}", "<b>"])
+NUMBERS = st.integers(-2, 40) | st.floats() | st.sampled_from([10**30, 1e-300, 0.5])
+VALUES = st.recursive(
+    NUMBERS | WORDS | st.booleans() | st.text(max_size=5) | st.dates(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=2),
+    max_leaves=4,
+)
+
+
+def places(node, path=()):
+    children = node.items() if isinstance(node, dict) else enumerate(node)
+    for key, child in children:
+        yield (*path, key)
+        if isinstance(child, dict | list):
+            yield from places(child, (*path, key))
+
+
+@st.composite
+def mutated(draw, documents):
+    """A valid document with one value replaced, removed or added."""
+    document = json.loads(json.dumps(draw(st.sampled_from(documents))))
+    *path, key = draw(st.sampled_from(list(places(document))))
+    parent, change = reduce(getitem, path, document), draw(st.integers(0, 4))
+    if change == 4:
+        del parent[key]
+    else:
+        parent[draw(WORDS) if change == 3 and isinstance(parent, dict) else key] = draw(VALUES)
+    return document
+
+
+def small(name):
+    return read_study(name).changed(n=50, r2=0.5, measures=["mse", "integral:absolute:1"]).to_dict()
+
+
+def refused_or_runs(content):
+    with suppress(MeasuresError):
+        simulation = Simulation(parse_study(content))
+        assert simulation.task(Block(0, 0, 1))().values.startswith(b"PAR1")
+
+
+@settings(max_examples=300, deadline=None)
+@given(mutated([small(name) for name in PRESETS]))
+def test_designs_with_a_wrong_value(design):
+    refused_or_runs(tomli_w.dumps(design))
+
+
+@settings(max_examples=100, deadline=None)
+@given(st.integers(0, 700), st.integers(0, 20), st.binary(max_size=6))
+def test_design_files_with_wrong_bytes(start, length, inserted):
+    content = PRESETS["ordinal"].read_bytes()
+    refused_or_runs(content[:start] + inserted + content[start + length :])
+
+
+@settings(max_examples=150, deadline=None)
+@given(mutated([json.loads((FROZEN / "study.json").read_bytes())]))
+def test_folders_with_a_damaged_manifest(manifest):
+    with TemporaryDirectory() as scratch, suppress(MeasuresError):
+        folder = shutil.copytree(FROZEN, Path(scratch) / "study")
+        (folder / "study.json").write_text(json.dumps(manifest, default=str))
+        assert "repetition" in repr(open_study(folder))
+
+
+ROWS = [["scenario", "method", "rep", "x", "estimate"]] + [
+    [scenario, method, str(rep), str(x), str(x * x + rep)]
+    for scenario in ("s", "t")
+    for method in "ab"
+    for rep in (1, 2)
+    for x in range(4)
+]
+CELLS = st.sampled_from(["", "NA", "Inf", "-1", "1e308", "0.5", "text", "x", "=A1", "1,5", '"'])
+
+
+@settings(max_examples=80, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, len(ROWS) - 1), st.integers(0, 4), CELLS), max_size=4))
+def test_tables_with_wrong_cells(changes):
+    rows = [list(row) for row in ROWS]
+    for row, column, cell in changes:
+        rows[row][column] = cell
+    with TemporaryDirectory() as scratch, suppress(MeasuresError):
+        path = Path(scratch) / "fits.csv"
+        path.write_text("\n".join(map(",".join, rows)))
+        results = score_study(path, Path(scratch) / "out", truth="x^2", jobs=1, report=False)
+        assert len(results.summary)

@@ -1,0 +1,180 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from threadpoolctl import threadpool_info
+
+from measures.errors import StudyError
+from measures.studies.results import open_study
+from measures.studies.runner import run_study
+
+FROZEN = Path(__file__).with_name("folder_version_1")
+
+
+def stamps(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.glob("values/[0-9]*")}
+
+
+def is_working(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def assert_same(first, second):
+    pd.testing.assert_frame_equal(first.values(), second.values(), check_exact=True)
+    assert len({(r.folder.path / "summary.csv").read_bytes() for r in (first, second)}) == 1
+
+
+def test_results_do_not_depend_on_the_workers(design, tmp_path):
+    def noisy(x, y, rng):
+        assert {pool["num_threads"] for pool in threadpool_info()} == {1}
+        offset = rng.normal() + np.random.normal()  # noqa: NPY002
+        return lambda x: x + offset
+
+    study = design(n=[30, 60], repetitions=12, methods={"noisy": noisy, "spline": "pspline"})
+    alone, shared = (run_study(study, tmp_path / str(j), jobs=j, report=False) for j in (1, 3))
+    assert_same(alone, shared)
+    assert alone.values("mse")["value"].nunique() == 48
+
+
+def test_a_killed_run_resumes_and_keeps_its_work(design, tmp_path):
+    study = design(repetitions=1000, methods=["pspline"])
+    (tmp_path / "study.toml").write_text(study.to_toml())
+    out = tmp_path / "out"
+    arguments = ["study", tmp_path / "study.toml", "--out", out, "--jobs", "2"]
+    with subprocess.Popen([sys.executable, "-m", "measures", *arguments]) as process:
+        while len(stamps(out)) < 2 and process.poll() is None:
+            time.sleep(0.005)
+        workers = psutil.Process(process.pid).children()
+        process.kill()
+    deadline = time.monotonic() + 60
+    while any(map(is_working, workers)):
+        assert time.monotonic() < deadline, "the killed run left its workers behind"
+        time.sleep(0.05)
+    finished = stamps(out)
+    assert 2 <= len(finished) < 40
+    with pytest.raises(StudyError, match="is not finished"):
+        open_study(out)
+    resumed = run_study(study, out, jobs=1, report=False)
+    assert finished.items() <= stamps(out).items()
+    assert_same(resumed, run_study(study, tmp_path / "whole", jobs=1, report=False))
+
+
+def test_more_repetitions_extend_a_folder_and_fewer_are_refused(run, tmp_path):
+    run(repetitions=30)
+    first = min(stamps(tmp_path / "out").items())
+    assert_same(run(repetitions=55, title="Renamed"), run("fresh", repetitions=55))
+    assert first in stamps(tmp_path / "out").items()
+    with pytest.raises(StudyError, match="with 55 repetitions"):
+        run(repetitions=30)
+
+
+def test_a_damaged_block_is_computed_again(run, tmp_path):
+    run()
+    (block,) = stamps(tmp_path / "out")
+    block.write_bytes(block.read_bytes()[:200])
+    assert_same(run(), run("fresh"))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"seed": 2},
+        {"n": 41},
+        {"measures": ["integral:absolute:0", "mse"]},
+        {"methods": {"parabola": "polynomial(degree=2)", "line": "linear"}},
+        {"truths": {"square": {"formula": "x^3", "domain": (0, 1)}}},
+    ],
+)
+def test_the_folder_of_another_design_is_refused_untouched(run, tmp_path, changes):
+    run()
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    with pytest.raises(StudyError, match=f"different design .it differs in {next(iter(changes))}"):
+        run(**changes)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_a_changed_callable_is_another_design(run):
+    run(methods={"mine": lambda x, y: np.sin})
+    with pytest.raises(StudyError, match="differs in methods"):
+        run(methods={"mine": lambda x, y: np.cos})
+
+
+def test_a_folder_of_other_files_is_refused(run, tmp_path):
+    (tmp_path / "summary.csv").write_text("mine")
+    with pytest.raises(StudyError, match="not a study's"):
+        run(".")
+    assert (tmp_path / "summary.csv").read_text() == "mine"
+
+
+def test_a_version_1_folder_opens_and_continues(tmp_path):
+    folder = shutil.copytree(FROZEN, tmp_path / "frozen")
+    results, written = open_study(folder), pd.read_csv(folder / "summary.csv")
+    np.testing.assert_allclose(results.summary["mean"], written["mean"], rtol=1e-12)
+    stored = results.values("integral:absolute:0").query("repetition == 2")
+    refitted = results.curve_set(1, 2).evaluate("integral:absolute:0")
+    np.testing.assert_allclose(refitted["value"], stored["value"], rtol=1e-8)
+    longer = run_study(folder / "design.toml", folder, repetitions=5, jobs=1, report=False)
+    assert set(longer.summary["repetitions"]) == {5}
+
+
+def test_a_later_format_asks_for_an_upgrade(tmp_path):
+    (tmp_path / "study.json").write_text('{"format_version": 2}')
+    with pytest.raises(StudyError, match="Upgrade curve-measures"):
+        open_study(tmp_path)
+
+
+def test_a_dying_local_worker_is_reported(design, tmp_path):
+    with pytest.raises(StudyError, match="A worker process died"):
+        run_study(design(methods={"fatal": lambda x, y: os._exit(1)}), tmp_path, jobs=2)
+
+
+def test_dask_survives_a_killed_worker(design, tmp_path):
+    from distributed import LocalCluster
+
+    busy, killed = tmp_path / "busy", tmp_path / "killed"
+
+    def line(x, y):
+        """Holds up one worker in the middle of a block, until the test has killed it."""
+        if len(list(tmp_path.glob("dask/values/[0-9]*"))) >= 2 and not killed.exists():
+            (busy / str(os.getpid())).touch()
+            while not killed.exists():
+                time.sleep(0.01)
+        return np.polynomial.Polynomial.fit(x, y, 1)
+
+    busy.mkdir()
+    study = design(repetitions=60, methods={"line": line, "spline": "pspline"})
+    with (
+        LocalCluster(
+            host="127.0.0.1",
+            n_workers=2,
+            threads_per_worker=1,
+            dashboard_address="127.0.0.1:0",
+            worker_dashboard_address="127.0.0.1:0",
+            local_directory=tmp_path,
+        ) as cluster,
+        ThreadPoolExecutor(1) as background,
+    ):
+        address = cluster.scheduler_address
+        running = background.submit(
+            run_study, study, tmp_path / "dask", scheduler=address, report=False
+        )
+        try:
+            while not (held := list(busy.iterdir())) and not running.done():
+                time.sleep(0.01)
+            (victim,) = (w.pid for w in cluster.workers.values() if w.pid == int(held[0].name))
+            psutil.Process(victim).kill()
+        finally:
+            killed.touch()
+        on_dask = running.result()
+    assert_same(on_dask, run_study(study, tmp_path / "local", jobs=1, report=False))

@@ -1,0 +1,78 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from measures.curves.curve import Curve
+from measures.studies import findings, summary
+from measures.studies.results import open_study
+
+
+def scripted(*formulas):
+    """A method that gives these curves in turn, and fails for None."""
+    script = itertools.cycle(formulas)
+
+    def method(x, y):
+        if (formula := next(script)) is None:
+            raise RuntimeError("did not converge")
+        return Curve.from_formula(formula, (0, 1))
+
+    return method
+
+
+def test_the_summary_is_that_of_the_stored_values(run, monkeypatch):
+    measures = ["mse", "integral:difference:0", "maximum:absolute:1", "integral:epsilon:0"]
+    results = run(n=[20, 40], repetitions=60, measures=measures)
+    keys = ["n", "method", "term", "measure"]
+    values = pd.read_parquet(results.folder.path / "values")
+    expected = values.groupby(keys).agg(
+        mean=("value", "mean"),
+        mcse=("value", "sem"),
+        median=("value", "median"),
+        mean_rank=("rank", "mean"),
+    )
+    written = pd.read_csv(results.folder.path / "summary.csv")
+    assert list(written)[:9] == ["truth", "distribution", "n", "sigma", *keys[1:], "mean", "mcse"]
+    pd.testing.assert_frame_equal(written.set_index(keys).sort_index()[list(expected)], expected)
+
+    wide = values.pivot(index=["n", "measure", "repetition"], columns="method", values="value")
+    differences = (wide["line"] - wide["parabola"]).groupby(["n", "measure"]).agg(["mean", "sem"])
+    paired = results.paired.set_index(["n", "measure"]).sort_index()
+    np.testing.assert_allclose(paired[["difference", "mcse"]], differences)
+
+    closer = wide["line"].abs() < wide["parabola"].abs()
+    wins = closer.groupby(["n", "measure"]).sum().drop("integral:epsilon:0", level=1)
+    np.testing.assert_array_equal(paired["wins"].drop("integral:epsilon:0", level=1), wins)
+    larger = (wide["line"] > wide["parabola"]).xs("integral:epsilon:0", level=1).sum()
+    assert paired["wins"].xs("integral:epsilon:0", level=1).sum() == larger
+
+    monkeypatch.setattr(summary, "VALUES_AT_ONCE", 360)
+    pd.testing.assert_frame_equal(open_study(results.folder.path).summary, results.summary)
+
+
+def test_failures_infinities_and_undefined_values_are_counted(run):
+    methods = {
+        "erratic": scripted("x^2 + 1", "1/x - 1/(1 - x)", None, "x^2 + 3", "1/x"),
+        "steady": scripted("x^2 + 2"),
+    }
+    results = run(methods=methods, measures="integral:difference:0", repetitions=5)
+    row = results.summary.iloc[0]
+    assert row[["repetitions", "failed", "infinite", "undefined"]].tolist() == [5, 1, 1, 1]
+    assert row["mean"] == np.inf
+    assert np.isnan(row["mcse"])
+    assert row[["median", "finite_mean", "finite_mcse"]].tolist() == pytest.approx([3, 2, 1])
+    assert row["mean_rank"] == pytest.approx(5 / 3)
+    assert row["note"] == "RuntimeError: did not converge"
+    pair = results.paired.iloc[0]
+    assert pair[["pairs", "left_out", "wins", "ties", "losses"]].tolist() == [2, 3, 1, 0, 2]
+    assert "erratic failed: RuntimeError: did not converge" in repr(results)
+
+
+def test_differences_turn_to_face_the_reference(run):
+    methods = {name: scripted(f"x^2 + {shift}") for name, shift in {"a": 5, "b": 1, "c": 3}.items()}
+    tables = run(methods=methods, measures="integral:absolute:0").tables
+    rows = findings.with_differences(*tables, "b").set_index("method")
+    assert rows.loc[["a", "c"], "difference"].tolist() == pytest.approx([4, 2])
+    assert rows.loc[["a", "c"], "losses"].tolist() == [6, 6]
+    assert rows["paired"].tolist() == [True, False, True]
