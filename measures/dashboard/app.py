@@ -99,9 +99,9 @@ def _server(input: Inputs, output: Outputs, session: Session) -> None:
             PAGES[key].module.page_server(key, visitor)
 
     @reactive.effect
-    @reactive.event(visitor.jumps)
+    @reactive.event(visitor.redirects)
     async def show_page() -> None:
-        if visitor.jumps() or message:
+        if visitor.redirects() or message:
             await session.send_custom_message("page", {"page": visitor.page()})
 
     @reactive.effect(priority=-1)

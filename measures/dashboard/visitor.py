@@ -9,14 +9,13 @@ from shiny import reactive, ui
 from measures.curve_set import CurveSet
 from measures.dashboard.drawing import Drawing, with_drawing
 from measures.dashboard.link import DISTRIBUTIONS, MOST_PINS, OWN, Link
+from measures.engine.distributions import parse_distribution
 from measures.examples import example
 from measures.measure import Measure
 
 
 def stretched(distribution: str, domain: tuple[float, float]) -> Any:
     """One of the offered distributions, moved from [0, 1] to another range."""
-    from measures.engine.distributions import parse_distribution
-
     unit = parse_distribution(distribution)
     return unit.dist(*unit.args[:2], loc=domain[0], scale=domain[1] - domain[0])
 
@@ -41,7 +40,8 @@ class Visitor:
         self.pins = reactive.value(link.pins, name="pins")
         self.own_set: reactive.Value[CurveSet | None] = reactive.value(None, name="own_set")
         self.reference = reactive.value(0, name="reference")
-        # Counts the changes that the server made, which the browser's controls must follow.
+        # These count the server's own changes of page and of settings, which the browser follows.
+        self.redirects = reactive.value(0, name="redirects")
         self.jumps = reactive.value(0, name="jumps")
         self._drawings = reactive.value({link.example: link.drawing}, name="drawings")
         self._slots = reactive.value(dict(link.slots), name="slots")
@@ -84,19 +84,18 @@ class Visitor:
             self.distribution.set(OWN)
             self.reference.set(0)
             self.draw(())
-            self.jumps.set(self.jumps() + 1)
+        self._jump()
 
     def choose_example(self, number: int | str, distribution: str = DISTRIBUTIONS[0]) -> None:
         """Make an example the current curves, without leaving the page."""
-        with reactive.isolate():
-            assign(self.example, str(number))
-            assign(self.distribution, distribution)
-            self.jumps.set(self.jumps() + 1)
+        assign(self.example, str(number))
+        assign(self.distribution, distribution)
+        self._jump()
 
     def go_to(self, page: str) -> None:
         with reactive.isolate():
             self.page.set(page)
-            self.jumps.set(self.jumps() + 1)
+            self.redirects.set(self.redirects() + 1)
 
     def open_in_explore(
         self,
@@ -118,6 +117,11 @@ class Visitor:
             self.measure.set(measure or pins[0])
         self.view.set("compare" if pins else "panels")
         self.go_to("explore")
+        self._jump()
+
+    def _jump(self) -> None:
+        with reactive.isolate():
+            self.jumps.set(self.jumps() + 1)
 
     def remember(self, key: str, text: str | None) -> None:
         """Keep a page's state in the URL; None takes it out."""

@@ -83,7 +83,9 @@ def _column(scene: Scene, names: list[str], across: int, letters: int) -> p9.ggp
         for place, panel in enumerate(panels)
         for shape in (*panel.curves, *panel.marks)
     )
-    headings = {str(place): _heading(p, letters // across) for place, p in enumerate(panels)}
+    headings = {
+        str(place): _heading(p, scene.digits, letters // across) for place, p in enumerate(panels)
+    }
     own_scales = any(panel.has_own_scale for panel in panels)
     return (
         p9.ggplot(corners, p9.aes("x"))
@@ -95,7 +97,7 @@ def _column(scene: Scene, names: list[str], across: int, letters: int) -> p9.ggp
             scales="free_y" if own_scales else "fixed",
             labeller=lambda place: headings[place],  # type: ignore[arg-type]
         )
-        + p9.scale_x_continuous(expand=(0.01, 0), breaks=_breaks, labels=_labels)
+        + p9.scale_x_continuous(expand=(0.025, 0), breaks=_breaks, labels=_labels)
         + p9.scale_y_continuous(expand=(0, 0), breaks=_breaks, labels=_labels)
         + p9.labs(
             caption=textwrap.fill(_caption(scene, panels), round(1.08 * letters)),
@@ -121,9 +123,9 @@ def _labels(breaks: Sequence[Any]) -> list[str]:
     return [tick_label(value) for value in breaks]
 
 
-def _heading(panel: Panel, letters: int) -> str:
+def _heading(panel: Panel, digits: int, letters: int) -> str:
     result = panel.result
-    score = wording.format_value(result.value)
+    score = wording.format_value(result.value, digits)
     if not pd.isna(result.rank):
         score = f"rank {wording.format_rank(result.rank)} ({score})"
     return f"{_shortened(panel.name, max(10, letters - len(score) - 4))}: {score}"

@@ -70,8 +70,8 @@ class Overlay:
         return Line(*ends, colour, 1.2, meaning, dashed=True)
 
     def _stripe(self, left: float, right: float, colour: str, opacity: float, meaning: str) -> Area:
-        y = self.frame.y
-        return Area([left, right], [y.low] * 2, [y.high] * 2, colour, opacity, meaning)
+        x, y = np.clip([left, right], *self.explanation.domain), self.frame.y
+        return Area(x, [y.low] * 2, [y.high] * 2, colour, opacity, meaning)
 
     def _scope(self) -> Iterator[Shape]:
         if self.measure.aggregation is Aggregation.POINT:
@@ -164,7 +164,7 @@ class Overlay:
                 miss = abs(self.measure.loss.apply(pair.estimate - pair.truth) - self.result.value)
             side = int(miss[1] < miss[0])
         ends = [pair.truth[side], pair.estimate[side]]
-        yield Line([x[side]] * 2, ends, INK, 3.2, "The gap that decides", opacity=0.75)
+        yield Line([x[side]] * 2, ends, INK, 4.5, "The gap that decides")
         yield Dots([x[side]], ends[:1], TRUTH, 9)
         yield Dots([x[side]], ends[1:], self.colour, 9)
 

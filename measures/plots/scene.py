@@ -64,6 +64,15 @@ class Scene:
         ranks = [r.rank for r in self.explanation.results.values() if not np.isnan(r.rank)]
         return min(ranks) if len(set(ranks)) > 1 else np.nan
 
+    @cached_property
+    def digits(self) -> int:
+        """Four significant digits, or up to three more if different ranks would look alike."""
+        sizes = {r.rank: abs(r.value) for r in self.explanation.results.values() if r.rank > 0}
+        for digits in range(4, 7):
+            if len({format_value(size, digits) for size in sizes.values()}) == len(sizes):
+                return digits
+        return 7
+
     @property
     def y_title(self) -> str:
         derivative, label = self.measure.derivative, self.curve_set.y_label

@@ -25,3 +25,19 @@ def test_every_page_is_accessible_and_fits_the_width(visit, assert_accessible, p
         expect(page.locator(".recalculating:visible")).to_have_count(0)
         assert_accessible(page)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), key
+
+
+def test_a_link_pasted_over_the_open_page_is_followed(visit, server, assert_accessible):
+    page = visit("guide")
+    page.goto(f"{server}#v=1&page=nowhere&example=3")
+    expect(page.locator('[name="explore-example"]:checked')).to_have_value("3")
+    expect(page.locator(".shiny-notification")).to_contain_text("(page)")
+    assert_accessible(page)
+
+
+def test_a_lost_connection_is_explained_and_reconnecting_restores_the_view(visit):
+    page = visit(link="v=1&example=4")
+    page.evaluate("Shiny.shinyapp.$socket.close()")
+    page.get_by_role("button", name="Reconnect").click()
+    expect(page.locator("#disconnected")).to_be_hidden()
+    expect(page.locator(".about-curves")).to_contain_text("Example 4")

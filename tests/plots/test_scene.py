@@ -74,6 +74,11 @@ def test_a_wild_estimate_gets_its_own_scale_and_leaves_the_others_theirs():
     assert tame.frame.y.high < 2 < 1000 < wild.frame.y.high
 
 
+def test_values_get_the_digits_that_tell_their_ranks_apart():
+    assert Scene(formulas("0", "0.5", "0.6", "-0.6"), Measure("integral")).digits == 4
+    assert Scene(formulas("0", "0.500001", "0.500002"), Measure("integral")).digits == 6
+
+
 def test_without_a_truth_the_remedy_is_named():
     with pytest.raises(CurveError, match="no truth"):
         Scene(formulas(None, "x"), Measure("integral"))
