@@ -12,15 +12,12 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from benchmarks.timing import print_table
+from measures.studies.design import Study
+from measures.studies.design_file import read_study
 from measures.studies.runner import run_study
 
 DOCS = Path(__file__).parents[1] / "docs"
 METHODS = ["constrained", "unconstrained"]
-VIOLATIONS = {
-    "monotone": "violates_monotonicity",
-    "ordinal": "violates_monotonicity",
-    "cyclic": "violates_cyclicity",
-}
 
 
 def markdown(header: list[str], rows: list[list[object]]) -> str:
@@ -30,17 +27,19 @@ def markdown(header: list[str], rows: list[list[object]]) -> str:
 
 
 def with_error(mean: float, error: float) -> str:
-    return f"{mean:.4f} ({error:.4f})"
+    decimals = 4 if error >= 5e-5 else 5
+    return f"{mean:.{decimals}f} ({error:.{decimals}f})"
 
 
-def reproduce(name: str, published: pd.DataFrame) -> tuple[str, list[object]]:
+def reproduce(name: str, study: Study, published: pd.DataFrame) -> tuple[str, list[object]]:
     """The study's table, and its row of the overview."""
     with TemporaryDirectory() as out:
-        results = run_study(name, out, report=False)
+        results = run_study(study, out, report=False)
     summary = results.summary.set_index(["measure", "method", "n", "r2"]).sort_index()
+    (violation,) = (measure for measure in study.measures if measure.startswith("violates"))
     paired = results.paired.query("measure == 'mse'").set_index(["n", "r2"])
     mse = summary.loc["mse"].join(published.set_index(["method", "n", "r2"]))
-    rates = summary.loc[VIOLATIONS[name], "mean"].groupby(["method", "n", "r2"]).mean()
+    rates = summary.loc[violation, "mean"].groupby(["method", "n", "r2"]).mean()
     ratios = (mse["mean"] / mse["mse"]).loc["unconstrained"]
     rows = []
     for place, pair in paired.iterrows():
@@ -57,7 +56,7 @@ def reproduce(name: str, published: pd.DataFrame) -> tuple[str, list[object]]:
         table += f"\nThe two ends of an unconstrained estimate differ by {gap:.2f} on average.\n"
     averages = mse.groupby("method")[["mean", "mse"]].mean()
     return table, [
-        f"`{name}`",
+        name,
         *(" / ".join(f"{value:.4f}" for value in averages[kind]) for kind in ("mean", "mse")),
         f"{ratios.min():.2f} to {ratios.max():.2f}",
         f"{(paired['difference'] < 0).sum()} of {len(paired)}",
@@ -66,16 +65,23 @@ def reproduce(name: str, published: pd.DataFrame) -> tuple[str, list[object]]:
     ]
 
 
+def studies() -> dict[str, Study]:
+    presets = {name: read_study(name) for name in ("monotone", "ordinal", "cyclic")}
+    methods = presets["ordinal"].to_dict()["methods"]
+    plain = {name: method | {"smooth": False} for name, method in methods.items()}
+    return presets | {"ordinal, no penalty": presets["ordinal"].changed(methods=plain)}
+
+
 def main() -> None:
     published = pd.read_csv(DOCS / "constrained_tables.csv").groupby("study")
     parts, overview = {}, []
-    for name in VIOLATIONS:
-        parts[name], row = reproduce(name, published.get_group(name))
+    for name, study in studies().items():
+        parts[name], row = reproduce(name, study, published.get_group(name.partition(",")[0]))
         overview.append(row)
-    header = ["Preset", "Mean MSE", "Published", "Ratio", "Constrained is better", "Violations"]
+    header = ["Study", "Mean MSE", "Published", "Ratio", "Constrained is better", "Violations"]
     parts["overview"] = markdown([*header, "Failed fits"], overview)
     page = DOCS / "reproduction.md"
-    marked = r"<!-- (\w+) -->\n.*?<!-- end -->"
+    marked = r"<!-- ([\w, ]+) -->\n.*?<!-- end -->"
     text = re.sub(
         marked,
         lambda found: f"<!-- {found[1]} -->\n{parts[found[1]]}<!-- end -->",

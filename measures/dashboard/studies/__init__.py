@@ -93,9 +93,9 @@ def _results(run: Run, shown: Shown) -> Tag:
 
 @module.server
 def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visitor) -> None:
-    latest: reactive.Value[Run | None] = reactive.value(None)
-    finished: reactive.Value[Run | None] = reactive.value(None)
-    message = reactive.value("")
+    latest: reactive.Value[Run | None] = reactive.value(None, name="latest")
+    finished: reactive.Value[Run | None] = reactive.value(None, name="finished")
+    message = reactive.value("", name="message")
     runs: list[Run] = []
 
     def keep_only(*kept: Run | None) -> None:
