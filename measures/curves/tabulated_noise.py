@@ -70,9 +70,10 @@ def rounding_step(values: Floats) -> Floats:
     # Fixed decimals or significant digits: whichever leaves fewer trailing zeros to chance.
     if significant * np.exp(np.log(_decade(sample)).mean()) > 1.001 * decimal:
         step = significant * _decade(np.maximum(size, top / 1000))
-    if top < _FEWEST_LEVELS * step.max():
+    is_staircase = 6 <= levels.size <= values.size / 2 and np.ptp(levels) < levels.size * decimal
+    if top < _FEWEST_LEVELS * step.max() and not is_staircase:
         step[:] = 0
-    return np.maximum(step, _lattice(levels))
+    return step if step.any() else step + _lattice(levels)
 
 
 class Roughness(NamedTuple):
@@ -128,7 +129,7 @@ def possible_noise(rough: list[Roughness], step: Floats, floor: float) -> list[N
     spread = 0.0
     if step.size >= 15:
         # Round values that neither repeat nor jitter are exact, as log(x) is on a geometric grid.
-        if rough[6].quantile(0.9) < sd.min() / 10 and rough[1].quantile(0.2) > 0:
+        if rough[6].sizes.max() < sd.min() / 10 and rough[1].quantile(0.2) > 0:
             sd = np.full_like(sd, floor)
         # Scatter must show even where the points are smoothest, away from any kinks.
         if rough[3].quantile(0.3) / _LOWER_THIRD > sd.max():
@@ -160,5 +161,6 @@ def _lattice(levels: Floats) -> float:
     if gaps.size < _FEWEST_LEVELS:
         return 0.0
     multiples = gaps / gaps.min()
-    on_lattice = multiples.max() < 1e6 and np.abs(multiples - np.rint(multiples)).max() < 1e-3
+    slack = LAST_DIGITS * np.abs(levels).max() / gaps.min() * multiples
+    on_lattice = slack.max() < 0.01 and np.all(np.abs(multiples - np.rint(multiples)) <= slack)
     return float(gaps.min()) if on_lattice else 0.0

@@ -40,7 +40,11 @@ def arrange(table: Table, roles: Roles) -> tuple[Table, list[CurveColumns]]:
     x_of = dict.fromkeys(values, xs[0])
     if len(xs) > 1:
         owners = _owners(table, xs, values, step=1)
-        if None in owners.values() or len(xs) != len(values):
+        lone = [name for name in values if name not in owners.values()]
+        if lone and None not in owners.values():
+            message = f"The other curves have an x column each, but {listing(lone)} has none."
+            raise Question(f"{message} Add one, or leave it unused.", "ignore", lone)
+        if None in owners.values():
             raise _which_x(table, xs)
         x_of = {str(owner): x for x, owner in owners.items()}
     extras: dict[str, dict[str, str]] = {name: {} for name in values}

@@ -90,6 +90,15 @@ def test_a_line_has_no_curvature(n, decimals):
     assert np.all(curve(FINE, 2) == 0)
 
 
+@pytest.mark.parametrize("spelling", [".3f", ".6f", ".4g", ".8g"])
+@pytest.mark.parametrize("n", [11, 26, 101])
+def test_rounding_never_breaks_a_line(n, spelling):
+    for level, slope in np.random.default_rng(n).normal(size=(60, 2)) + np.array([0, 4]):
+        y = [float(format(value, spelling)) for value in level + slope * grid(n)]
+        curve = Curve.from_points(grid(n), y)
+        assert (pieces(curve), curve(0.5, 2)) == (1, 0)
+
+
 @pytest.mark.parametrize("levels", [[0, 1, 0, 1], [0.3, 0.35, 0.25, 0.5], [np.pi, 1, np.e, -7.1]])
 @pytest.mark.parametrize("n", [21, 1001])
 def test_steps_do_not_ring(levels, n):

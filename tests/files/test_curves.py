@@ -144,7 +144,9 @@ def test_missing_ends_are_not_extrapolated(user_files):
 def test_a_long_table_of_repetitions(user_files):
     curves = read_curves(user_files / "simulation_long.csv", truth=WAVE)
     assert len(curves.estimates) == 2 * 3 * 5 - 2
-    assert "Left out 'n100 · gam · rep 3'" in notes(curves)
+    assert all_notes(curves) == ["Left out 'n100 · gam · rep 3': fewer than two values."]
+    lines = [curve for name, curve in curves.estimates.items() if "linear" in name]
+    assert [(len(line.breaks), line(0.3, 2)) for line in lines] == [(2, 0)] * 10
 
 
 def test_three_decimals_still_give_the_second_derivative(user_files):

@@ -95,6 +95,7 @@ def test_row_numbers_saved_twice_are_not_x():
         ("truth,linear,gam", {"linear": AGE}, "No column is plainly x"),
         ("age,dose,emmean", {}, "'age' or 'dose'"),
         ("_margin,_at1,_at2", {}, "'_at1' or '_at2'"),
+        ("a x,a y,b x,b y,c y", {}, "'c y' has none"),
         ("x,a,b,se", {}, "Which estimate does 'se' belong to"),
         ("x,truth,true_curve,fit", {}, "Which column is the truth"),
     ],

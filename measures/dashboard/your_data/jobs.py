@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from measures.curve_set import CurveSet
+from measures.dashboard.board import preview
 from measures.dashboard.your_data.state import ROLES, Column, Outcome, Request, Settings
 from measures.errors import FileError, MeasuresError
 from measures.files import curves, observations
@@ -66,7 +67,8 @@ def build(outcome: Outcome) -> Outcome:
         return replace(asked, message=str(question), is_question=True)
     except MeasuresError as error:
         return replace(outcome, message=str(error))
-    return replace(outcome, curve_set=curve_set, notes=tuple(all_notes(curve_set)))
+    plot, notes = str(preview(curve_set)), tuple(all_notes(curve_set))
+    return replace(outcome, curve_set=curve_set, plot=plot, notes=notes)
 
 
 def compare(outcome: Outcome, measure: Measure) -> Any:

@@ -7,7 +7,6 @@ from typing import Any
 from htmltools import TagChild
 from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
 
-from measures.dashboard.board import preview
 from measures.dashboard.components import explanation_of, notice, template
 from measures.dashboard.link import OWN
 from measures.dashboard.uploads import uploaded_file
@@ -51,6 +50,8 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
             return explanation_of(error)
 
     def ask(request: Request | None) -> None:
+        if (waiting := latest()) and (request is None or waiting.path != request.path):
+            _discard(waiting, keep=settled())
         latest.set(request)
         answer.cancel()
         answer.invoke(request)
@@ -155,10 +156,7 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
 
     @render.ui
     def result() -> TagChild:
-        if (outcome := shown()) is None:
-            return None
-        plot = preview(outcome.curve_set) if outcome.curve_set else None
-        return template("data_result.html", outcome=outcome, plot=plot)
+        return template("data_result.html", outcome=shown()) if shown() else None
 
     def leave_for(page: str) -> None:
         if (outcome := shown()) and outcome.curve_set:

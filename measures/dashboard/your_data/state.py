@@ -73,6 +73,7 @@ class Outcome:
     rows: int = 0
     sheets: tuple[str, ...] = ()
     curve_set: CurveSet | None = None
+    plot: str = ""  # HTML
     notes: tuple[str, ...] = ()
     message: str = ""
     is_question: bool = False
