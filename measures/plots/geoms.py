@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -75,10 +76,16 @@ def _pieces(shape: Shape, frame: Frame, pen: float) -> Iterator[dict[str, Any]]:
 
 def backdrop(curves: tuple[Line, ...], frame: Frame) -> bytes:
     """A panel's grid and curves as an SVG image that fills any box, edge to edge."""
+    # In the unit square, no range is so narrow that plotnine would widen it.
+    square = Frame(Scale(0, 1), Scale(0, 1))
+    lines = [
+        replace(line, x=frame.x.share(line.x), y=frame.y.share(line.y))
+        for line in (grid_lines(frame), *curves)
+    ]
     plot = (
         p9.ggplot()
-        + layers((shape, frame, 0) for shape in (grid_lines(frame), *curves))
-        + p9.coord_cartesian((frame.x.low, frame.x.high), (frame.y.low, frame.y.high), expand=False)
+        + layers((line, square, 0) for line in lines)
+        + p9.coord_cartesian((0, 1), (0, 1), expand=False)
         + p9.scale_x_continuous(breaks=[])
         + p9.scale_y_continuous(breaks=[])
         + p9.theme_void()
