@@ -217,3 +217,19 @@ def test_only_the_visitors_own_uploads_are_read(visit, tmp_path):
     page.evaluate("value => Shiny.setInputValue('data-file', value)", value)
     expect(page.locator("#data-failure")).to_contain_text("did not arrive")
     assert path.exists()
+
+
+def test_progress_is_shown_while_the_worker_is_busy(visit):
+    page = visit("data")
+    page.evaluate(
+        """() => {
+            const status = document.querySelector("#page-data .working span");
+            window.said = [];
+            const note = () => status.checkVisibility() && window.said.push(status.textContent);
+            new MutationObserver(note).observe(status, { childList: true });
+        }"""
+    )
+    page.click("#data-example")
+    shows(page, "4 estimates")
+    assert page.evaluate("said")[:2] == ["Reading the example…", "Fitting models to 5,175 rows…"]
+    expect(page.locator("#page-data .working")).to_be_hidden()

@@ -43,7 +43,7 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
             outcome: Outcome = await in_worker(Lane.DATA, f"{JOBS}:inspect", request)
             if outcome.message:
                 return outcome
-            verb = "Fitting models to" if outcome.settings.kind == "observations" else "Tracing"
+            verb = "Fitting models to" if outcome.settings.kind == "observations" else "Joining"
             await progress(f"{verb} {outcome.rows:,} rows…" if outcome.rows else "Opening…", 0.6)
             return await in_worker(Lane.DATA, f"{JOBS}:build", outcome)
         except Exception as error:
