@@ -206,8 +206,8 @@ def _shared_range(rows: pd.DataFrame) -> tuple[tuple[float, float], list[str]]:
     known = rows[np.isfinite(rows["x"]) & np.isfinite(rows["estimate"])]
     distinct = known.drop_duplicates(["method", "repetition", "x", "estimate"])
     clashing = distinct.duplicated(["method", "repetition", "x"], keep=False)
-    # A step is tabulated by a repeated x, but a whole curve of them is two curves.
-    stacked = clashing.groupby([distinct["method"], distinct["repetition"]]).all()
+    # A step is tabulated by a repeated x, but where most x repeat there are two curves.
+    stacked = clashing.groupby([distinct["method"], distinct["repetition"]]).mean() > 0.5
     if stacked.any():
         method, repetition = stacked.idxmax()
         raise StudyError(

@@ -38,7 +38,7 @@ def fitted_curves(lines: pd.DataFrame, methods: Sequence[str]) -> bytes:
         + p9.scale_color_manual(colours(methods), guide=None)
         + p9.scale_y_continuous(expand=(0, 0))
         + theme(_WIDTH, 2.15 * rows)
-        + p9.theme(axis_title=p9.element_blank())
+        + p9.theme(axis_title=p9.element_blank(), panel_spacing_y=0.015)
     )
     return to_bytes(plot)
 
@@ -76,7 +76,7 @@ def intervals(
     shown = [method for method in methods if method in set(table["method"])]
     step = min(0.7 / len(shown), 0.25)
     offsets = {method: step * (place - (len(shown) - 1) / 2) for place, method in enumerate(shown)}
-    margin = table["margin"].fillna(0)
+    margin = table["margin"]
     table = table.assign(
         y=-(table.index + table["method"].map(offsets)),
         low=table["value"] - margin,
@@ -109,6 +109,7 @@ def intervals(
             axis_text_y=p9.element_text(size=8.5),
             panel_grid_major_y=p9.element_blank(),
             panel_spacing_x=0.04,
+            panel_spacing_y=0.03,
         )
     )
     return to_bytes(plot)

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from measures.plots.palette import INK, RANKS
 from measures.studies.layout import Layout
 from measures.wording import format_value
 
-# The 97.5% quantile of the normal distribution, for 95% Monte Carlo intervals.
-Z = 1.959963984540054
 UNUSABLE = ["failed", "infinite", "undefined"]
 
 
@@ -85,7 +84,7 @@ def with_differences(summary: pd.DataFrame, pairs: pd.DataFrame, reference: str)
     differences = against(pairs, reference).set_index(keys, append=True)
     differences = differences.assign(difference_mcse=differences["mcse"])
     own = summary.set_index(keys, append=True)[
-        ["mean", "mcse", "median", "mean_rank", "failed", "infinite", "undefined", "note"]
+        ["mean", "mcse", "median", "mean_rank", "repetitions", *UNUSABLE, "note"]
     ]
     joined = differences[
         ["difference", "difference_mcse", "pairs", "left_out", "wins", "losses"]
@@ -93,6 +92,19 @@ def with_differences(summary: pd.DataFrame, pairs: pd.DataFrame, reference: str)
     rows = pd.concat([own, joined], axis=1).reset_index(keys)
     order = np.lexsort([rows["term"].factorize()[0], rows.index])
     return rows.assign(paired=rows["method"] != reference).iloc[order]
+
+
+def margin(mcse: pd.Series, count: pd.Series) -> np.ndarray:
+    """Half the width of a 95% Monte Carlo interval, by Student's t; 0 where there is none.
+
+    >>> margin(pd.Series([1.0, math.nan]), pd.Series([5, 1])).round(3)
+    array([2.776, 0.   ])
+    """
+    return np.nan_to_num(stdtrit(np.maximum(count.to_numpy() - 1, 1), 0.975) * mcse.to_numpy())
+
+
+def finite_count(summary: pd.DataFrame) -> pd.Series:
+    return summary["repetitions"] - summary[UNUSABLE].sum(axis=1)
 
 
 def spans_widely(means: np.ndarray) -> bool:

@@ -83,14 +83,16 @@ class Report:
     def _intervals(self, measure: str) -> Iterable[Callable[[], Figure]]:
         means = self.summary[self.summary["measure"] == measure]
         pairs = self.differences[self.differences["measure"] == measure]
-        whole = means[findings.UNUSABLE].sum(axis=1) == 0
         tables = {
-            "means": (means, "finite_mean", "finite_mcse", whole),
-            "differences": (pairs, "difference", "mcse", pairs["left_out"] == 0),
+            "means": (means, "finite_mean", "finite_mcse", findings.finite_count(means)),
+            "differences": (pairs, "difference", "mcse", pairs["pairs"]),
         }
-        for kind, (rows, value, error, complete) in tables.items():
+        for kind, (rows, value, error, count) in tables.items():
+            planned = [self.layout.scenarios[index].repetitions for index in rows.index]
             table = rows[["term", "method"]].assign(
-                value=rows[value], margin=findings.Z * rows[error], complete=complete
+                value=rows[value],
+                margin=findings.margin(rows[error], count),
+                complete=count == planned,
             )
             if len(table := table[np.isfinite(table["value"])]):
                 wide = findings.spans_widely(table["value"].to_numpy())

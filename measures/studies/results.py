@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +19,6 @@ from measures.studies.layout import Layout
 from measures.studies.outcomes import measure_name
 from measures.studies.simulation import Simulation
 from measures.studies.summary import Summary, summarize
-from measures.wording import format_value
 
 
 def open_study(path: str | Path) -> StudyResults:
@@ -88,7 +88,7 @@ class StudyResults:
         return overview.rename(columns=lambda name: name.replace("_", " ")).rename_axis(None)
 
     def __repr__(self) -> str:
-        table = self._overview().to_string(float_format=lambda rank: format_value(rank, 3))
+        table = self._overview().to_string(float_format="{:.2f}".format, na_rep="-")
         reasons = [
             f"{trouble.method} failed: {trouble.note}"
             for trouble in findings.failures(self.tables.methods).itertuples()
@@ -97,7 +97,5 @@ class StudyResults:
         return "\n".join([*parts, *self.layout.notes])
 
     def _repr_html_(self) -> str:
-        from html import escape
-
         heading = f"<b>{escape(self.layout.title)}</b>: {findings.size(self.layout)}"
         return f"<p>{heading}</p>{self._overview().to_html(float_format='{:.2f}'.format)}"

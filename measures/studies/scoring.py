@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from measures.aspects import Aggregation
 from measures.curves.curve import Curve
 from measures.engine.distributions import truncated
 from measures.engine.ranking import rank
@@ -21,6 +22,7 @@ from measures.studies.specification import blaming
 from measures.studies.truths import WHOLE_MODEL, Target
 
 GRID_POINTS = 121
+_BLIND_TO_LEVEL = (Aggregation.ARGMAX, Aggregation.ARGMIN)
 _SQUARED_ERROR = Measure("expectation", "squared")
 
 
@@ -32,6 +34,13 @@ class Failure(NamedTuple):
 
 Fit = Sequence[Curve] | Failure
 """One curve for each term; their sum is the prediction."""
+
+
+class Aligned(NamedTuple):
+    """Curves, and the mean error that centring took from each. One with none finite stays put."""
+
+    curves: dict[str, Curve]
+    bias: NDArray
 
 
 @dataclass(frozen=True)
@@ -51,47 +60,42 @@ class Comparison:
         targets = [term.centered() if self.centered else term for term in self.true_terms]
         object.__setattr__(self, "targets", targets)
 
-    def aligned(
-        self, fits: Mapping[str, Sequence[Curve]]
-    ) -> tuple[list[dict[str, Curve]], NDArray]:
-        """Each term's curves as they are scored, and the mean error that centring took away."""
-        terms, bias = [], np.zeros(len(fits))
-        for index, term in enumerate(self.true_terms):
-            curves = {key: fit[index] for key, fit in fits.items()}
-            if self.centered and curves:
-                means = term.expectations(curves, "difference")
-                with np.errstate(invalid="ignore"):
-                    bias += means - term.mean
-                curves = {
-                    key: curve.shift(-mean)
-                    for (key, curve), mean in zip(curves.items(), means, strict=True)
-                    if np.isfinite(mean)
-                }
-            terms.append(curves)
-        return terms, bias
+    def aligned(self, fits: Mapping[str, Sequence[Curve]], index: int) -> Aligned:
+        """One term's curves as they are scored."""
+        curves = {key: fit[index] for key, fit in fits.items()}
+        if not (self.centered and curves):
+            return Aligned(curves, np.zeros(len(curves)))
+        term = self.true_terms[index]
+        means = term.expectations(curves, "difference")
+        shifts = np.where(np.isfinite(means), -means, 0)
+        moved = [curve.shift(by) for curve, by in zip(curves.values(), shifts, strict=True)]
+        return Aligned(dict(zip(curves, moved, strict=True)), means - term.mean)
 
     def store(self, block: Block, repetitions: Sequence[int | str], fits: Sequence[Fit]) -> Stored:
         """The block's tables. ``fits`` runs through the repetitions of each method in turn."""
         fitted = {str(cell): fit for cell, fit in enumerate(fits) if not isinstance(fit, Failure)}
-        terms, bias = self.aligned(fitted)
+        terms = [self.aligned(fitted, index) for index in range(len(self.targets))]
         sheet = _Sheet(self.scenario.rows, fits)
-        squared_error = np.full(len(fits), np.nan)
-        squared_error[_cells(fitted)] = bias**2
-        wants_mse = (WHOLE_MODEL, MSE) in self.scenario.rows
-        for target, curves in zip(self.targets, terms, strict=True):
-            if curves:
-                sheet.score(target, curves)
-            if curves and wants_mse:
-                # Predictors are independent, so the centred terms' errors add up.
-                part = score(curves, target.curve, [_SQUARED_ERROR], target.distribution)
-                squared_error[_cells(curves)] += part.values[0]
-        if wants_mse:
-            sheet.enter((WHOLE_MODEL, MSE), _cells(fitted), squared_error[_cells(fitted)])
+        if fitted:
+            for target, term in zip(self.targets, terms, strict=True):
+                sheet.score(target, term)
+        if fitted and (WHOLE_MODEL, MSE) in self.scenario.rows:
+            sheet.enter((WHOLE_MODEL, MSE), _cells(fitted), self._mse(terms))
         return Stored(
             block,
             to_parquet(self._value_columns(sheet, repetitions)),
             to_parquet(self._curve_columns(terms, repetitions)),
         )
+
+    def _mse(self, terms: list[Aligned]) -> NDArray:
+        """Predictors are independent, so the centred terms' errors add to the squared bias."""
+        spread = [
+            score(term.curves, target.curve, [_SQUARED_ERROR], target.distribution).values[0]
+            for target, term in zip(self.targets, terms, strict=True)
+        ]
+        with np.errstate(all="ignore"):
+            total = np.sum(spread, axis=0) + np.sum([term.bias for term in terms], axis=0) ** 2
+        return np.where(np.isinf(spread).any(axis=0), np.inf, total)
 
     def _keys(self, groups: int, repetitions: Sequence[int | str]) -> dict[str, object]:
         _, method, repetition = np.indices((groups, len(self.methods), len(repetitions)))
@@ -115,13 +119,13 @@ class Comparison:
         }
 
     def _curve_columns(
-        self, terms: list[dict[str, Curve]], repetitions: Sequence[int | str]
+        self, terms: list[Aligned], repetitions: Sequence[int | str]
     ) -> dict[str, object]:
         cells = len(self.methods) * len(repetitions)
         x = np.array([np.linspace(*target.curve.domain, GRID_POINTS) for target in self.targets])
         truth = np.array([target.curve(grid) for target, grid in zip(self.targets, x, strict=True)])
         estimate = np.full((len(terms), cells, GRID_POINTS), np.nan)
-        for index, curves in enumerate(terms):
+        for index, (curves, _) in enumerate(terms):
             for key, curve in curves.items():
                 estimate[index, int(key)] = curve(x[index])
         term = np.repeat(np.arange(len(terms)), cells)
@@ -164,18 +168,19 @@ class _Sheet:
         self.values = np.full((len(rows), len(fits)), np.nan)
         self.errors = np.zeros_like(self.values)
         self.failed = np.array([isinstance(fit, Failure) for fit in fits])
-        uncentred = "The estimate has no finite mean, so it cannot be centred."
-        reasons = [fit.reason if isinstance(fit, Failure) else uncentred for fit in fits]
+        reasons = [fit.reason if isinstance(fit, Failure) else "" for fit in fits]
         self.notes = np.tile(np.array(reasons, object), (len(rows), 1))
 
-    def score(self, target: Target, curves: Mapping[str, Curve]) -> None:
-        cells = _cells(curves)
+    def score(self, target: Target, term: Aligned) -> None:
+        curves, cells = term.curves, _cells(term.curves)
         if rows := [row for row in self.measures if row[0] == target.name]:
             measures = [self.measures[row] for row in rows]
             scores = score(curves, target.curve, measures, target.distribution)
             place = np.ix_(np.array([self.rows[row] for row in rows]), cells)
             self.values[place], self.errors[place] = scores.values, scores.errors
             self.notes[place] = scores.notes
+            if (endless := ~np.isfinite(term.bias)).any():
+                self._enter_uncentred(rows, cells[endless], term.bias[endless])
         for name, outcome in OUTCOMES.items():
             if outcome.compute and (target.name, name) in self.rows:
                 values = [outcome.compute(curve, target.curve) for curve in curves.values()]
@@ -184,10 +189,19 @@ class _Sheet:
                 size = np.abs(target.curve(np.linspace(*target.curve.domain, 23)[1:-1])).max()
                 self.errors[self.rows[target.name, name], cells] = min(1e-12 * size, 1e-3)
 
+    def _enter_uncentred(self, rows: list[tuple[str, str]], cells: NDArray, bias: NDArray) -> None:
+        """Less an infinite mean, a curve is infinitely far off; only its shape can be judged."""
+        for row in rows:
+            measure = self.measures[row]
+            if measure.derivative == 0 and measure.aggregation not in _BLIND_TO_LEVEL:
+                lost = np.isnan(bias) | (measure.aggregation is Aggregation.ROOTS)
+                self.enter(row, cells, np.where(lost, np.nan, measure.loss.apply(-bias, 1.0)))
+                self.notes[self.rows[row], cells] = "The estimate has no finite mean to centre at."
+
     def enter(self, row: tuple[str, str], cells: NDArray, values: NDArray) -> None:
         place = self.rows[row], cells
         self.values[place] = values
-        self.errors[place] = 1e-10 * np.nan_to_num(values, posinf=0)
+        self.errors[place] = 1e-10 * np.where(np.isfinite(values), values, 0)
         self.notes[place] = np.where(np.isfinite(values), "", "The estimate is unbounded.")
 
     def ranks(self, methods: int) -> NDArray:

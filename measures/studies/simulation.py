@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,11 +79,14 @@ class Experiment:
         fits = dict(zip(self.methods, self.fits(repetition), strict=True))
         notes = [f"{name} failed: {f.reason}" for name, f in fits.items() if isinstance(f, Failure)]
         fitted = {name: fit for name, fit in fits.items() if not isinstance(fit, Failure)}
-        if not (estimates := self.comparison.aligned(fitted)[0][index]):
+        estimates, bias = self.comparison.aligned(fitted, index)
+        if not estimates:
             raise StudyError(" ".join(["No method gave a curve in this repetition.", *notes]))
         if self.comparison.centered:
             title = f"{title}, {names[index]}"
             notes.append("Each curve is centred at its mean under the distribution of X.")
+            endless = compress(estimates, ~np.isfinite(bias))
+            notes += [f"{name} has no finite mean, so it is shown as fitted." for name in endless]
         target = self.comparison.targets[index]
         return CurveSet(target.curve, estimates, target.distribution, title, tuple(notes))
 

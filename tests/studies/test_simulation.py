@@ -57,6 +57,17 @@ def test_the_right_model_without_noise_has_no_error(run, truths):
     assert found["parabola"].max() < 1e-10 < 1e-3 < found["line", "model", "mse"]
 
 
+def test_a_term_with_an_infinite_mean_ranks_last(run):
+    def pole(x, y):
+        return [Curve.from_formula("1/x", (0, 1)), Curve.from_formula("x", (0, 2))]
+
+    measures = ["mse", "point:absolute:0", "point:absolute:1"]
+    summary = run(truths=TWO_TERMS, methods=["linear", pole], measures=measures).summary
+    rows = summary[(summary["method"] == "pole") & (summary["term"] != "b")]
+    assert rows["mean"].tolist() == pytest.approx([np.inf, np.inf, 5])
+    assert rows["mean_rank"].tolist() == [2, 2, 2]
+
+
 def test_a_term_may_have_its_own_method(run):
     methods = {"mixed": {"method": "linear", "terms": {"a": "polynomial(degree=2)"}}}
     assert means(run(truths=TWO_TERMS, sigma=0, methods=methods)).max() < 1e-10

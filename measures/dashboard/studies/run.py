@@ -14,7 +14,7 @@ async def job(name: str, *arguments: Any) -> Any:
 
 
 class Run:
-    """Its folder is deleted when nothing refers to the run any more."""
+    """Its results lie in a temporary folder until it is discarded."""
 
     def __init__(self, design: tuple[str | None, dict[str, Any]]) -> None:
         self._design = design
@@ -24,16 +24,27 @@ class Run:
         self.shown: Shown | None = None
         self.share_done = 0.0
         self.stopped = ""
+        self._discarded = False
 
     def cancel(self) -> None:
         self.stopped = "Cancelled"
 
     def discard(self) -> None:
         self.cancel()
+        self._discarded = True
         self._directory.cleanup()
 
     async def finish(self) -> "Run":
         """Runs until done or stopped. A stopped run shows the repetitions that it completed."""
+        try:
+            await self._compute()
+        finally:
+            # A job that was under way when the visitor left has made the folder again.
+            if self._discarded:
+                self._directory.cleanup()
+        return self
+
+    async def _compute(self) -> None:
         self.prepared = prepared = await job("prepare", self._design, self.folder)
         seconds, repetitions = 0.0, 0
         for blocks in prepared.rounds:
@@ -46,9 +57,8 @@ class Run:
                 self.share_done += (block[2] - block[1]) / len(blocks) / prepared.repetitions
             else:
                 repetitions = blocks[0][2]
-        if repetitions and self.folder.exists():
+        if repetitions and not self._discarded:
             self.shown = await job("finish", prepared.design, self.folder, repetitions)
-        return self
 
     async def report(self) -> bytes:
         """Drawn a figure at a time, so that other visitors' figures get their turns."""

@@ -121,7 +121,8 @@ def finish(design: str, folder: Path, repetitions: int) -> Shown:
 
 
 def _table(measure: str, rows: pd.DataFrame) -> MeasureTable:
-    mean, margin = rows["mean"].to_numpy(), findings.Z * np.nan_to_num(rows["mcse"].to_numpy())
+    mean = rows["mean"].to_numpy()
+    margin = findings.margin(rows["mcse"], findings.finite_count(rows))
     finite = np.isfinite(mean)
     bars = np.column_stack([mean - margin, mean, mean + margin])
     axis = ""
