@@ -24,22 +24,25 @@ class Run:
         self.shown: Shown | None = None
         self.share_done = 0.0
         self.stopped = ""
-        self._discarded = False
+        self._computing = self._discarded = False
 
     def cancel(self) -> None:
         self.stopped = "Cancelled"
 
     def discard(self) -> None:
+        """Stops the run, and deletes its folder as soon as the worker is done with it."""
         self.cancel()
         self._discarded = True
-        self._directory.cleanup()
+        if not self._computing:
+            self._directory.cleanup()
 
     async def finish(self) -> "Run":
         """Runs until done or stopped. A stopped run shows the repetitions that it completed."""
+        self._computing = True
         try:
             await self._compute()
         finally:
-            # A job that was under way when the visitor left has made the folder again.
+            self._computing = False
             if self._discarded:
                 self._directory.cleanup()
         return self
