@@ -75,8 +75,8 @@ def refine(
             slack *= 100
             if slack > 1e6:
                 raise CurveError(
-                    f"The curve is too irregular to resolve near x = {lo[split][0]:.6g}. Narrow "
-                    "the domain, or tabulate noisy values and use Curve.from_points."
+                    f"The curve is too irregular to resolve near x = {lo[split.argmax()]:.6g}. "
+                    "Narrow the domain, or tabulate noisy values and use Curve.from_points."
                 )
             continue
         finished.append(panels.take(np.flatnonzero(~split)))
@@ -116,11 +116,15 @@ def approximate(
         edges = np.union1d(edges, probes[missed])
 
 
-def rounding_of_x(x: Floats, values: Floats) -> Floats:
-    """The error that a black box makes if it rounds x once, for a column of nodes per panel."""
+def rounding_of_x(x: Floats, values: Floats, origin: float = 0.0) -> Floats:
+    """The error that a black box makes if it rounds x once, for a column of nodes per panel.
+
+    It rounds more coarsely if it measures x from a distant ``origin``.
+    """
     if x.shape[1] == 1 and len(x) != len(_NODES):
         return np.zeros_like(x)
-    return 2 * EPS * np.abs(x) * np.ptp(values, axis=0) / np.ptp(x, axis=0)
+    size = np.maximum(np.abs(x), abs(origin))
+    return 2 * EPS * size * np.ptp(values, axis=0) / np.ptp(x, axis=0)
 
 
 def end_width(end: float | Floats, length: float) -> Floats:

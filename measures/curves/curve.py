@@ -86,7 +86,7 @@ class Curve:
     ) -> Curve:
         """A linear model's curve, with standard errors of all three orders.
 
-        ``basis`` is a vector-valued SciPy spline, or the texts of smooth formulas with a domain.
+        ``basis`` is a vector-valued SciPy spline, or the texts of formulas with a domain.
         """
         weights = np.asarray(coefficients, dtype=float)
         matrix = None if covariance is None else stored.checked_covariance(covariance, weights.size)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import special
 
+from measures.curves import effort
 from measures.curves.polynomials import EPS, Floats
+
+# Evaluation holds a value for each node and each x; longer arrays go through in blocks.
+_MOST_HELD = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,8 @@ class Node:
                 return add(*(term.slope for term in terms))
             case "multiply", (a, b):
                 return add(multiply(a.slope, b), multiply(a, b.slope))
+            case "choose", (condition, positive, otherwise):
+                return choose(condition, positive.slope, otherwise.slope)
             case "power", (base,):
                 outer = multiply(number(self.value), power(base, number(self.value - 1)))
                 return multiply(outer, base.slope)
@@ -47,14 +53,23 @@ class Node:
     def derivative(self, order: int) -> Node:
         return self.slope.derivative(order - 1) if order else self
 
-    def walk(self, seen: set[Node] | None = None) -> Iterator[Node]:
+    @cached_property
+    def has_choice(self) -> bool:
+        return self.op == "choose" or any(argument.has_choice for argument in self.args)
+
+    def walk(self) -> list[Node]:
         """Every node once, arguments first."""
-        seen = set() if seen is None else seen
-        if self not in seen:
-            seen.add(self)
-            for argument in self.args:
-                yield from argument.walk(seen)
-            yield self
+        seen: dict[Node, None] = {}
+
+        def visit(node: Node) -> None:
+            for argument in node.args:
+                if argument not in seen:
+                    visit(argument)
+            seen[node] = None
+
+        visit(self)
+        effort.spend(2 * len(seen))
+        return list(seen)
 
 
 @lru_cache(maxsize=4096)
@@ -180,10 +195,18 @@ PRIMITIVES = {
 
 def evaluate(tree: Node, x: Floats) -> tuple[Floats, Floats]:
     """The values of a tree without choices, and a running bound on their rounding error."""
+    nodes = tree.walk()
+    effort.spend(len(nodes) * (6 + x.size / 100))
+    blocks = np.array_split(x.ravel(), 1 + len(nodes) * x.size // _MOST_HELD)
+    values, errors = np.hstack([_evaluate(nodes, block) for block in blocks])
+    return values.reshape(x.shape), errors.reshape(x.shape)
+
+
+def _evaluate(nodes: list[Node], x: Floats) -> tuple[Floats, Floats]:
     known: dict[Node, tuple[Floats, Floats]] = {}
     zero = np.zeros_like(x)
     with np.errstate(all="ignore"):
-        for node in tree.walk():
+        for node in nodes:
             args = [known[argument] for argument in node.args]
             if node.op in ("number", "x"):
                 known[node] = (x if node.op == "x" else zero + node.value), zero
@@ -204,4 +227,4 @@ def evaluate(tree: Node, x: Floats) -> tuple[Floats, Floats]:
                 value = primitive.values(inner)
                 error = error * primitive.steepness(inner, value)
             known[node] = value, error + EPS * np.abs(value)
-    return known[tree]
+    return known[nodes[-1]]

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from measures.curves import effort
 from measures.curves import expression as ex
 from measures.curves.expression import Node
 from measures.curves.panels import Panels
@@ -45,6 +46,7 @@ class Formula(Shape):
         return ex.add(*(ex.multiply(ex.number(w), parse(text, self.variable)) for w, text in terms))
 
     @cached_property
+    @effort.capped()
     def pieces(self) -> list[SmoothPiece]:
         pieces = list(islice(_smooth_pieces(self.tree, *self.domain), _MOST_PIECES + 1))
         _limit_pieces(len(pieces))
@@ -82,11 +84,15 @@ class Formula(Shape):
 
     def resolved(self, derivative: int, lo: float, hi: float) -> Resolved:
         whole = super().resolved(derivative, lo, hi)
-        for tail in whole.tails:
-            if lo < hi and any((x - tail.end) * (tail.edge - x) > 0 for x in (lo, hi)):
-                return Formula.of_tree(self.tree, (lo, hi)).resolved(derivative, lo, hi)
+        for sliver in whole.slivers:
+            if any(min(sliver) < x < max(sliver) for x in (lo, hi)):
+                if lo < hi:
+                    return Formula.of_tree(self.tree, (lo, hi)).resolved(derivative, lo, hi)
+                value = float(self.values(np.array([lo]), derivative)[0])
+                return Resolved(Panels.constant(lo, hi, value, 1e-13 * abs(value)))
         return whole
 
+    @effort.capped()
     def _resolve(self, derivative: int) -> Resolved:
         parts = [piece.resolve(derivative) for piece in self.pieces]
         if len(parts) == 1:
@@ -98,12 +104,13 @@ class Formula(Shape):
             if tail.end not in self.domain:
                 noise[panels.lo == min(tail.end, tail.edge)] = np.inf
         outer = tuple(tail for tail in tails if tail.end in self.domain)
-        return Resolved(replace(panels, noise=noise), outer)
+        slivers = tuple(s for part in parts for s in part.slivers if s[0] in self.domain)
+        return Resolved(replace(panels, noise=noise), outer, slivers)
 
 
 def _first_choice(tree: Node) -> Node | None:
     """A choice that is certain to be made, and whose condition holds no other."""
-    if not any(node.op == "choose" for node in tree.walk()):
+    if not tree.has_choice:
         return None
     inner = next(
         filter(None, map(_first_choice, tree.args[: 1 if tree.op == "choose" else None])), None

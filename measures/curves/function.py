@@ -111,7 +111,7 @@ class Function(Shape):
         coef, noise, half = panels.coef, panels.noise, (panels.hi - panels.lo) / 2
         for _ in range(derivative):
             degree = len(coef) - 1 - np.argmax(coef[::-1] != 0, axis=0)
-            coef, noise = polynomials.derivative(coef) / half, noise * (1 + degree**2 / 4) / half
+            coef, noise = polynomials.derivative(coef) / half, noise * (1 + degree**2 / 2) / half
         noise = np.where(2 * half < _NO_DERIVATIVES * length, np.inf, noise)
         return Resolved(replace(panels, coef=coef, noise=noise).denoised())
 
@@ -149,15 +149,22 @@ def _plus(function: Callable[[Floats], Any], constant: float, x: Floats) -> Floa
 
 
 def _without_straddlers(panels: Panels, widest: float = 1e-3) -> Panels:
-    """Narrow panels between two wide ones hold a kink; the wide ones are extended to meet."""
-    width = panels.hi - panels.lo
-    narrow = width < widest * (panels.hi[-1] - panels.lo[0])
-    steps = np.diff(narrow.astype(int), prepend=0, append=0)
-    lo, hi, keep = panels.lo.copy(), panels.hi.copy(), np.ones(len(panels), bool)
-    for first, after in zip(np.flatnonzero(steps > 0), np.flatnonzero(steps < 0), strict=True):
-        if first > 0 and after < len(panels):
-            gap = panels.lo[after] - panels.lo[first]
-            if after - first <= 4 and 20 * gap < min(width[first - 1], width[after]):
-                hi[first - 1] = lo[after] = panels.lo[first] + gap / 2
-                keep[first:after] = False
-    return panels.over(np.flatnonzero(keep), lo[keep], hi[keep])
+    """A few narrow panels between two wide ones hold a kink; the wide ones are extended to meet.
+
+    They stay if the wide ones do not reproduce them, for then they are a short piece of their own.
+    """
+    for count in range(1, 5):
+        left = np.arange(len(panels) - count - 1)
+        right, width = left + count + 1, panels.hi - panels.lo
+        gap = panels.lo[right] - panels.hi[left]
+        held = (gap < widest * width.sum()) & (4 * gap < np.minimum(width[left], width[right]))
+        for inner in left + np.arange(1, count + 1)[:, None]:
+            x = panels.lo[inner] + width[inner] / 2
+            misses = [np.abs(panels.values(i, x) - panels.coef[0, inner]) for i in (left, right)]
+            held &= np.minimum(*misses) <= 100 * panels.noise[inner]
+        left, right = left[held], right[held]
+        lo, hi = panels.lo.copy(), panels.hi.copy()
+        hi[left] = lo[right] = hi[left] + gap[held] / 2
+        keep = np.setdiff1d(np.arange(len(panels)), left + np.arange(1, count + 1)[:, None])
+        panels = panels.over(keep, lo[keep], hi[keep])
+    return panels

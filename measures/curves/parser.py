@@ -40,7 +40,7 @@ _DEFINITIONS = {
     "dnorm/1": "exp(-u^2 / 2) / sqrt(2 * pi)",
     "dnorm/3": "dnorm((u - v) / w) / w",
     "abs/1": "ifelse(u, u, -u)",
-    "sign/1": "ifelse(u, 1, -1)",
+    "sign/1": "ifelse(u, 1, ifelse(-u, -1, 0))",
     "max pmax/2": "ifelse(u - v, u, v)",
     "min pmin/2": "ifelse(u - v, v, u)",
 }

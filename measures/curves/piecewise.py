@@ -17,6 +17,7 @@ from measures.errors import CurveError
 
 # The error of a fitted spline's values, relative to its size: rounding, with room for the solver.
 RELATIVE_NOISE = 1e-13
+_STABLE_DEGREE = 10
 
 
 class Piecewise(Shape):
@@ -50,6 +51,9 @@ class Piecewise(Shape):
             )
         lo, hi = domain or (knots.min(), knots.max())
         breaks = np.unique([lo, hi, *knots[(knots > lo) & (knots < hi)]]).astype(float)
+        if degree > _STABLE_DEGREE:
+            # High powers of x cancel each other badly, except on short pieces.
+            breaks = np.unique(np.linspace(breaks[:-1], breaks[1:], degree // 2))
         # A descending spline takes its left-hand value at a break.
         left = breaks[:-1] if knots[0] < knots[-1] else np.nextafter(breaks[:-1], np.inf)
         coef = [spline(left, order, **options) / factorial(order) for order in range(degree + 1)]
@@ -80,25 +84,27 @@ class Piecewise(Shape):
         coefficients = self.coef.swapaxes(0, 1).tolist()
         return {"kind": "piecewise", "breaks": self._breaks.tolist(), "coefficients": coefficients}
 
-    def centred(self, derivative: int) -> tuple[Floats, float]:
+    def centred(self, derivative: int) -> tuple[Floats, Floats]:
         """A derivative's coefficients in each piece's t, all components in one axis, and noise."""
         if ("centred", derivative) not in self.memo:
-            components = self.coef[0, 0].size
+            pieces, components = self.coef.shape[1], self.coef[0, 0].size
             half = np.repeat(np.diff(self._breaks) / 2, components)
             if derivative:
-                coef, noise = self.centred(derivative - 1)
+                coef, before = self.centred(derivative - 1)
                 coef = polynomials.derivative(coef) / half
                 # Rounding in the values comes back in the slopes, divided by the knot spacing.
-                inherited = noise / 8 * len(self.coef[0]) / (self.domain[1] - self.domain[0])
-                noise = inherited * (8 if derivative > 1 else 1)
+                spread = before.min() * pieces / (self.domain[1] - self.domain[0])
+                inherited, most_shared = spread / (8 if derivative == 1 else 1), 100 * spread
             else:
                 coef = polynomials.substitute(self.coef.reshape(len(self.coef), -1), half, half)
-                noise = 0.0
-            size = float(np.abs(coef).sum(axis=0).max())
-            self.memo["centred", derivative] = coef, noise + RELATIVE_NOISE * size
+                inherited, most_shared = 0.0, np.inf
+            own = RELATIVE_NOISE * np.abs(coef).sum(axis=0).reshape(pieces, -1).max(axis=1)
+            # A piece that is steep because it is narrow must not drown the slopes of the others.
+            noise = inherited + np.maximum(own, min(own.max(), most_shared))
+            self.memo["centred", derivative] = coef, noise
         return self.memo["centred", derivative]
 
     def _resolve(self, derivative: int) -> Resolved:
         coef, noise = self.centred(derivative)
         lo, hi = self._breaks[:-1], self._breaks[1:]
-        return Resolved(Panels.of(lo, hi, coef, np.full(len(lo), noise)).denoised())
+        return Resolved(Panels.of(lo, hi, coef, noise).denoised())

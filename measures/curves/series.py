@@ -9,9 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from measures.curves import effort
 from measures.curves import expression as ex
 from measures.curves.expression import Node
 from measures.curves.polynomials import EPS, Floats
+from measures.errors import FormulaError
 
 # A term's key is (p, -k), so smaller keys dominate. Keys count in this unit, in which thirds,
 # sevenths and decimals are whole, so that equal powers are exactly equal.
@@ -55,6 +57,10 @@ class Series:
     def constant(cls, value: float) -> Series:
         return cls.collect([(_CONSTANT, value)])
 
+    @classmethod
+    def monomial(cls, coefficient: float, power: float) -> Series:
+        return cls.collect([((round(power * UNIT), 0), coefficient)])
+
     @property
     def lead(self) -> Key:
         return next(iter(self.terms), self.order)
@@ -85,11 +91,21 @@ class Series:
 
     def __mul__(self, other: Series) -> Series:
         terms = [(_sum(a, b), c * d) for a, c in self.terms.items() for b, d in other.terms.items()]
+        effort.spend(5 + len(terms))
         order = min(_sum(self.lead, other.order), _sum(other.lead, self.order))
         return Series.collect(terms, order)
 
     def scaled(self, factor: float, by: Key = _CONSTANT) -> Series:
         return self * Series.collect([(by, factor)])
+
+    def stretched(self, ratio: float) -> Series:
+        """The same function in a new variable, of which t is ``ratio`` times."""
+        log = Series.collect([(_LOG, 1.0), (_CONSTANT, -math.log(ratio))])
+        total = Series({}, self.order)
+        for (p, k), c in self.terms.items():
+            term = Series.collect([((p, 0), c * ratio ** (p / UNIT))])
+            total += term * log.power(-k / UNIT) if k else term
+        return total
 
     def slope(self, per_t: float) -> Series:
         """The derivative with respect to x, which moves ``per_t`` for each unit of t."""
@@ -217,28 +233,24 @@ def expand(tree: Node, end: float, per_t: float) -> list[Series]:
             function = _expand(tree, end, per_t)
             first = function.slope(per_t)
             return [function, first, first.slope(per_t)]
+    except FormulaError:
+        raise
     except (ArithmeticError, ValueError):
         return [Series({}, (-math.inf, 0))] * 3
 
 
-def mean_near_zero(series: Series, width: float, weight: tuple[float, float]) -> float:
-    """The mean over 0 < t < width under a weight t^p L^k, given as (p, k); may be infinite."""
-    depth = -math.log(width)
-
-    def integral(p: float, k: float) -> float:
-        """Of t^p L^k from 0 to the width, divided by width^(p + 1)."""
-        if abs(p + 1) < 1e-9:
-            return depth ** (k + 1) / -(k + 1) if k < -1 else math.inf
-        if p < -1:
-            return math.inf
-        return (
-            1 / (p + 1) if k == 0 else depth ** (k + 1) * special.hyperu(1, k + 2, (p + 1) * depth)
-        )
-
-    total = 0.0
+def integral_from_zero(series: Series, width: float) -> float:
+    """The integral over 0 < t < width, which may be infinite."""
+    depth, total = -math.log(width), 0.0
     for c, p, k in series.powers():
-        part = integral(p + weight[0], k + weight[1])
-        if math.isinf(part):
+        p = -1 if abs(p + 1) < 1e-9 else p
+        if p < -1 or (p == -1 and k >= -1):
             return math.copysign(math.inf, c)
-        total += c * width**p * part
-    return total / integral(*weight)
+        if p == -1:
+            factor = depth ** (k + 1) / -(k + 1)
+        elif k == 0:
+            factor = 1 / (p + 1)
+        else:
+            factor = depth ** (k + 1) * special.hyperu(1, k + 2, (p + 1) * depth)
+        total += c * width ** (p + 1) * factor
+    return total

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from measures.curves.panels import Panels
-from measures.curves.polynomials import Floats
+from measures.curves.polynomials import Floats, Mask
 from measures.curves.series import Series
 
 Domain = tuple[float, float]
@@ -27,16 +29,34 @@ class Tail:
     per_t: float
     series: Series
 
+    @property
+    def width(self) -> float:
+        """The t of the edge."""
+        return (self.edge - self.end) / self.per_t
+
+    def holds(self, x: Floats) -> Mask:
+        """Whether each x lies strictly between the end and the edge."""
+        return np.sign(x - self.end) * np.sign(self.edge - x) > 0
+
+    def through(self, at_edge: float) -> Series:
+        """The series plus the constant that gives it this value at the edge."""
+        own = float(self.series.evaluate(np.array([self.width]))[0][0])
+        return self.series + Series.constant(at_edge - own)
+
     def negated(self) -> Tail:
         return replace(self, series=self.series.scaled(-1))
 
 
 @dataclass(frozen=True)
 class Resolved:
-    """One derivative of a curve as panels, with its unbounded ends."""
+    """One derivative of a curve as panels, with its unbounded ends.
+
+    ``slivers`` are the (end, edge) of the panels that only stand in for it at a singular end.
+    """
 
     panels: Panels
     tails: tuple[Tail, ...] = ()
+    slivers: tuple[tuple[float, float], ...] = ()
 
 
 class Shape(ABC):

@@ -112,7 +112,31 @@ class SmoothPiece:
         quiet = panels.denoised()
         if not slivers and quiet.flat.all() and np.ptp(quiet.coef[0]) <= quiet.noise.max():
             panels = replace(quiet, noise=np.full(len(quiet), quiet.noise.max()))
-        return Resolved(Panels.join([panels, *slivers]) if slivers else panels, tuple(tails))
+        panels = self._without_false_zeros(panels, derivative, floor / _TOLERANCE)
+        return Resolved(
+            Panels.join([panels, *slivers]) if slivers else panels,
+            tuple(tails),
+            tuple((end, edge) for end, edge in bounds.items() if end != edge),
+        )
+
+    def _without_false_zeros(self, panels: Panels, derivative: int, faint: float) -> Panels:
+        """Where exp(-x^2) and its like have all but faded, steps that stay clear of zero."""
+        faded = (np.abs(panels.coef).sum(axis=0) < 100 * faint) & ~panels.flat
+        for end, _, _ in self._expansions:
+            faded &= (panels.lo != end) & (panels.hi != end)
+        if not faded.any():
+            return panels
+        ends, decays = np.array([panels.lo, panels.hi]), np.zeros(len(panels), bool)
+        for node in self.tree.derivative(derivative).walk():
+            if node.op in ("exp", "expit", "pnorm"):
+                decays |= expression.evaluate(node, ends)[0].min(axis=0) < np.sqrt(_VANISHING)
+        faded &= decays
+        values = self._finite(ends[:, faded], derivative)[0]
+        # Rounded, so that tails that mirror each other end equally low.
+        digits, exponent = np.frexp(np.maximum(np.abs(values).min(axis=0), 1e-300))
+        coef = panels.coef * ~faded
+        coef[0, faded] = np.copysign(np.ldexp(digits.round(6), exponent), values.sum(axis=0))
+        return replace(panels, coef=coef, noise=np.where(faded, 0.0, panels.noise))
 
     def _sliver(self, end: float, edge: float, limit: float, derivative: int) -> Panels:
         """A line from the edge to a finite limit, or else the value at the edge."""

@@ -79,7 +79,7 @@ class SplineUncertainty:
 
 @dataclass(frozen=True, eq=False)
 class FormulaUncertainty:
-    """Of a combination of smooth formulas, from its coefficients' covariance."""
+    """Of a combination of formulas, from its coefficients' covariance."""
 
     terms: Sequence[str]
     covariance: Floats

@@ -104,10 +104,12 @@ def _roots(comparison: Comparison, measure: Measure, epsilon: Floats) -> Outcome
 def _location(sign: int, comparison: Comparison, measure: Measure, epsilon: Floats) -> Outcome:
     own, true = comparison.estimates.location(sign), comparison.truths.location(sign)
     view, (lo, hi) = comparison.view_of, comparison.setting.domain
-    error = np.full(len(view), 1e-10 * (hi - lo) + 8 * EPS * max(-lo, hi))
+    drift = np.fmin(own.error + true.error[view], 1e-6 * (hi - lo))
+    error = drift + 1e-10 * (hi - lo) + 8 * EPS * max(-lo, hi)
     outcome = _judge(measure.loss, own.x - true.x[view], error, epsilon)
     extreme = "maximum" if sign > 0 else "minimum"
-    for whose, x, constant in (("estimate", *own), ("truth", true.x[view], true.constant[view])):
+    for whose, found, cases in (("estimate", own, slice(None)), ("truth", true, view)):
+        x, constant = found.x[cases], found.constant[cases]
         outcome.undefine(np.isnan(x), f"the {whose}’s {{f}} has its {extreme} in separate places")
         outcome.undefine(constant, f"the {whose}’s {{f}} is constant, so it has no one {extreme}")
     return outcome

@@ -55,5 +55,7 @@ def _at_atoms(difference: Bundle, distribution: Atoms) -> Iterator[tuple[Floats,
         for block in (slice(first, first + _BLOCK) for first in range(0, len(x), _BLOCK)):
             d[block] = own.values(index[block], x[block])
         for tail in (tail for number, tail in tails if number == owner):
+            if (near := tail.holds(x)).any():
+                d[near] = tail.through(d[near][0]).evaluate((x[near] - tail.end) / tail.per_t)[0]
             d[x == tail.end] = tail.series.limit
         yield d, own.noise[index], distribution.masses[part]

@@ -25,6 +25,7 @@ class Location(NamedTuple):
     """Where an extreme is reached; NaN for a constant curve or for separate places."""
 
     x: Floats
+    error: Floats
     constant: Mask
 
 
@@ -124,7 +125,12 @@ class Bundle:
             (x[first] + x[last]) / 2,
         )
         constant = from_start & to_end
-        return Location(np.where(constant | (places > 1), np.nan, place), constant)
+        # Noise moves a peak the further, the more gently the segments beside it slope.
+        drift = noise[::2] * (segments.hi - segments.lo) / np.abs(value[1::2] - value[::2])
+        before = np.where(from_start, 0, drift[(first - 1) // 2])
+        after = np.where(to_end, 0, drift[np.minimum((last + 1) // 2, len(drift) - 1)])
+        error = np.fmax(before, after)
+        return Location(np.where(constant | (places > 1), np.nan, place), error, constant)
 
     @cached_property
     def _roots(self) -> tuple[Indices, Floats]:

@@ -15,7 +15,7 @@ from measures.curves import expression as ex
 from measures.curves.curve import Curve
 from measures.curves.formula import Formula
 from measures.curves.panels import Panels
-from measures.curves.shape import Resolved, Tail
+from measures.curves.shape import Resolved
 from measures.engine.atom_spread import AtomSpread
 from measures.engine.bundle import Bundle
 from measures.engine.distributions import Atoms
@@ -89,12 +89,11 @@ class Comparison:
             for (_, view), own in zip(self.cases, slivers, strict=True)
         ]
         weight = Panels.stack([distribution.panels(*kind) for kind in kinds])
-
-        def weight_at_end(case: int, tail: Tail) -> tuple[float, float] | None:
-            power = distribution.power_at(tail.end, tail.edge)
-            return None if power is None else (power, 0)
-
-        return ContinuousSpread(self.difference, weight.copies(np.array(kind_of)), weight_at_end)
+        return ContinuousSpread(
+            self.difference,
+            weight.copies(np.array(kind_of)),
+            lambda _, tail: distribution.next_to(tail),
+        )
 
     @cached_property
     def under_precision(self) -> tuple[Spread | None, list[str]]:

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from measures.curves import approximation
 from measures.curves.panels import SAME_X, Panels
-from measures.curves.polynomials import Floats
-from measures.curves.shape import Domain
+from measures.curves.polynomials import Floats, Indices
+from measures.curves.series import Series
+from measures.curves.shape import Domain, Tail
 from measures.engine.families import describe_distribution, parse_distribution, scipy_settings
 from measures.errors import CurveError, DistributionError
 
@@ -23,6 +24,7 @@ MOST_ATOMS = 5_000_000
 # A probability this close to a level, in relative terms, has reached it.
 SAME_PROBABILITY = 1e-11
 _TOLERANCE = 1e-12
+_MOST_SEARCHES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +69,14 @@ class Density:
         self._sf, self._ppf, self._isf = (getattr(distribution, name) for name in names)
         lowest, highest = map(float, distribution.support())
         self._lo, self._hi = max(domain[0], lowest), min(domain[1], highest)
+        # SciPy measures x from the lower end of a support that has one.
+        self._origin = lowest if math.isfinite(lowest) else 0.0
         self._total = float(self._mass(self._lo, self._hi)) if self._lo < self._hi else 0.0
         if not (self._total > 1e-290 and lowest < highest):
             raise _no_mass(domain)
         self._below, self._above = float(distribution.cdf(self._lo)), float(self._sf(self._hi))
+        if self._total < 1e-9 * min(self._below, self._above):
+            raise _irregular()
         # Probes at quantiles find a narrow peak.
         self._landmarks = self.quantile(np.linspace(0.001, 0.999, 41))
         self.panels = lru_cache(maxsize=32)(self._panels)
@@ -103,16 +109,21 @@ class Density:
     def sample(self, n: int, rng: np.random.Generator) -> Floats:
         return self.quantile(rng.random(n))
 
-    def power_at(self, end: float, edge: float) -> float | None:
-        """The p for which the density goes like t^p between an end and an edge; None if it is 0."""
-        x = np.array([edge, end + (edge - end) / 2])
+    def next_to(self, tail: Tail) -> Tail:
+        """The density in a tail's sliver, as the power of t that it goes like there."""
+        x = tail.end + (tail.edge - tail.end) * np.array([1, 2, 4, 8])
+        t = (x - tail.end) / tail.per_t
         with np.errstate(all="ignore"):
-            outer, inner = self._distribution.logpdf(x)
-        if not math.isfinite(inner):
-            return None
-        power = (outer - inner) / math.log((x[0] - end) / (x[1] - end))
-        # The smooth factor's slope adds a trace, and a trace decides divergence at a whole power.
-        return round(power, 4) if abs(power - round(power, 4)) < 1e-6 else power
+            logs = self._distribution.logpdf(x) - math.log(self._total)
+        if not np.isfinite(logs).all():
+            return replace(tail, series=Series({}))
+        # A smooth factor is fitted too: a trace of it would decide divergence at a whole power.
+        fit = np.linalg.solve(np.column_stack([np.log(t), np.vander(t / t[0], 3)]), logs)
+        power = round(fit[0], 2) if abs(fit[0] - round(fit[0], 2)) < 1e-4 else fit[0]
+        # However faint the density is, a divergent integral stays so.
+        scale = math.exp(np.clip(logs[0] - power * math.log(t[0]) - fit[1:3].sum(), -400, 400))
+        series = Series.monomial(scale, power) + Series.monomial(scale * fit[2] / t[0], power + 1)
+        return replace(tail, series=series)
 
     def _panels(self, lo: float, hi: float, slivers: tuple[tuple[float, float], ...]) -> Panels:
         """The density on [lo, hi]; right in relative terms up to each sliver's (end, edge)."""
@@ -129,17 +140,21 @@ class Density:
             for end, _ in slivers:
                 floor = floor * np.abs((x - end) / (hi - lo)) ** 16
             accepted = _TOLERANCE * np.maximum(values, floor) + 1e-300
-            return values, accepted + approximation.rounding_of_x(x, values)
+            return values, accepted + approximation.rounding_of_x(x, values, self._origin)
 
+        # A bound just short of a pole of the density needs panels as fine as the gap.
+        length = min(hi - lo, *(2.0**24 * gap or np.inf for gap in (a - self._lo, self._hi - b)))
         probes = np.append(self._landmarks, approximation.probe_grid(a, b)[::4])
-        try:
-            panels = approximation.approximate(
-                sample, inner, lambda x: 1.001 * approximation.end_width(x, hi - lo), probes
-            )
-        except CurveError:
-            raise DistributionError(
-                "The density is too irregular to integrate. Pass a sample of x instead."
-            ) from None
+        for _ in range(_MOST_SEARCHES):
+            try:
+                panels = approximation.approximate(
+                    sample, inner, lambda x: 1.001 * approximation.end_width(x, length), probes
+                )
+            except (CurveError, OverflowError):
+                raise _irregular() from None
+            if not len(missed := self._missed(panels)):
+                break
+            inner = np.union1d(inner, np.linspace(panels.lo[missed], panels.hi[missed], 33))
         # A jump or a pole of the density is left in a sliver; that gets its mass from the CDF.
         unknown = np.flatnonzero(np.isinf(panels.noise))
         if len(unknown):
@@ -147,8 +162,27 @@ class Density:
             coef[:, unknown] = 0
             coef[0, unknown] = self._mass(left, right) / self._total / (right - left)
             panels = replace(panels, coef=coef)
+        if not abs(_masses(panels).sum() - self._mass(a, b) / self._total) < 1e-6:
+            raise _irregular()
         empty = [Panels.constant(u, v, 0.0) for u, v in ((lo, a), (b, hi)) if u < v]
         return Panels.join([panels, *empty]) if empty else panels
+
+    def _missed(self, panels: Panels) -> Indices:
+        """The panels that hold less than the CDF says, as a narrow peak lies between nodes."""
+        lacking = self._mass(panels.lo, panels.hi) / self._total - _masses(panels)
+        return np.flatnonzero((lacking > 1e-7) & np.isfinite(panels.noise))
+
+
+def _masses(density: Panels) -> Floats:
+    mean = 1 / np.arange(1, len(density.coef) + 1, 2) @ density.coef[::2]
+    return mean * (density.hi - density.lo)
+
+
+def _irregular() -> DistributionError:
+    return DistributionError(
+        "The density is too narrow, wide or irregular to integrate on the curves' range. "
+        "Check its parameters, or pass a sample of x instead."
+    )
 
 
 def truncated(distribution: Any, domain: Domain) -> Atoms | Density:
@@ -191,6 +225,8 @@ def _of_scipy(distribution: Any, domain: Domain) -> Atoms | Density:
     listed = getattr(getattr(distribution, "dist", distribution), "xk", None)
     if listed is None:
         centre = float(distribution.median())
+        if not math.isfinite(centre):
+            raise _irregular()
         first = math.ceil(max(domain[0], lowest) - centre)
         last = math.floor(min(domain[1], highest) - centre)
         if last - first >= MOST_ATOMS:

@@ -93,7 +93,9 @@ def parse_distribution(text: str) -> Any:
             raise ValueError
         settings = family.to_scipy(*(node.value for node in numbers))
         frozen = getattr(stats, family.scipy_name)(*settings)
-        if not all(map(math.isfinite, settings)) or math.isnan(frozen.support()[0]):
+        # SciPy overflows on parameters well within the range of floats.
+        moderate = all(value == 0 or 1e-100 < abs(value) < 1e100 for value in settings)
+        if not moderate or math.isnan(frozen.support()[0]):
             raise ValueError
     except (TypeError, ValueError, ArithmeticError):
         raise DistributionError(
@@ -114,7 +116,8 @@ def scipy_settings(distribution: Any) -> tuple[str, tuple[float, ...]] | None:
     from scipy import stats
 
     generator: Any = distribution.dist
-    if type(getattr(stats, str(generator.name), None)) is not type(generator):
+    namesake: Any = getattr(stats, str(generator.name), None)
+    if type(namesake) is not type(generator):
         return None
     names = [*(generator.shapes or "").replace(",", " ").split(), "loc"]
     names += ["scale"] * hasattr(generator, "pdf")

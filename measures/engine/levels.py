@@ -33,7 +33,7 @@ class Levels:
         t = polynomials.invert(self._coef.take(index, axis=1), level)
         return t, polynomials.horner(self._cumulative.take(index, axis=1), t)
 
-    def _weight_below(self, level: Floats, margin: Floats | float = 0.0) -> Floats:
+    def weight_below(self, level: Floats, margin: Floats | float = 0.0) -> Floats:
         level = level[self._segments.owner]
         whole = self._top <= level + margin
         cut = np.flatnonzero(~whole & (self._bottom < level - margin))
@@ -42,7 +42,7 @@ class Levels:
         return np.add.reduceat(weight, self._segments.starts)
 
     def weight_within(self, epsilon: Floats) -> Floats:
-        return self._weight_below(epsilon, self._segments.noise)
+        return self.weight_below(epsilon, self._segments.noise)
 
     def quantile(self, q: float) -> tuple[Floats, Floats]:
         owner, starts = self._segments.owner, self._segments.starts
@@ -74,7 +74,7 @@ class Levels:
         below, above = first - 1, 2 * segments.ends + 1
         while (searching := above - below > 1).any():
             middle = (below + above + 1) // 2
-            reached = self._weight_below(np.where(searching, values[middle], -np.inf)) >= wanted
+            reached = self.weight_below(np.where(searching, values[middle], -np.inf)) >= wanted
             below = np.where(searching & ~reached, middle, below)
             above = np.where(searching & reached, middle, above)
         return values[np.maximum(below, first)], values[above]

@@ -40,11 +40,11 @@ def precision_spread(
         else:
             reasons[owner] = ""
     weight = _reciprocal(bundle.panels, usable=np.array([not reason for reason in reasons]))
-    growth = {(owner, tail.end): next(tail.series.powers()) for owner, tail in bundle.tails}
+    growing = {(owner, tail.end): tail for owner, tail in bundle.tails}
 
-    def weight_at_end(owner: int, tail: Tail) -> tuple[float, float]:
-        _, p, k = growth.get((owner, tail.end), (1, 0, 0))
-        return -p, -k
+    def weight_at_end(owner: int, tail: Tail) -> Tail | None:
+        variance = growing.get((owner, tail.end))
+        return variance and replace(variance, series=variance.series.power(-1.0))
 
     return ContinuousSpread(difference, weight, weight_at_end), reasons
 

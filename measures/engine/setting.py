@@ -70,7 +70,10 @@ class Setting:
 
     def _quantile(self, p: float) -> float:
         if p not in self._quantiles:
-            self._quantiles[p] = float(self.distribution.quantile(p))
+            # Where a gap in the density has the level p, the quantile is the gap's start.
+            before, x = self.distribution.quantile([p - 1e-12 * min(p, 1 - p), p]).tolist()
+            is_gap = x - before > 1e-6 * (self.domain[1] - self.domain[0])
+            self._quantiles[p] = before if is_gap else x
         return self._quantiles[p]
 
     def view(self, measure: Measure) -> View:

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Protocol
 
 import numpy as np
 
 from measures.curves.panels import Panels
-from measures.curves.polynomials import Floats
-from measures.curves.series import Series, mean_near_zero
+from measures.curves.polynomials import Floats, Indices
+from measures.curves.series import Series, integral_from_zero
 from measures.curves.shape import Tail
 from measures.engine.bundle import Bundle
 from measures.engine.levels import Levels
 
 # The relative error of a weighted sum, which is mostly that of approximating the weight.
 _SUM_ERROR = 1e-11
+# A tail is followed until t has shrunk by e to this power, just short of underflow.
+_DEEPEST = 650.0
 
-# For an owner and its tail, the (p, k) with which the weight goes like t^p L^k; None if it is 0.
-WeightAtEnd = Callable[[int, Tail], tuple[float, float] | None]
+# For an owner and its tail, the weight next to that end; None if it is as good as constant there.
+WeightAtEnd = Callable[[int, Tail], Tail | None]
 
 
 class Spread(Protocol):
@@ -53,7 +56,7 @@ class ContinuousSpread:
         self,
         difference: Bundle,
         weight: Panels | None = None,
-        weight_at_end: WeightAtEnd = lambda owner, tail: (0, 0),
+        weight_at_end: WeightAtEnd = lambda owner, tail: None,
     ) -> None:
         self._tails, self._weight_at_end = difference.tails, weight_at_end
         segments = difference.signed
@@ -94,23 +97,28 @@ class ContinuousSpread:
                 values[owner] = np.nan
         return values, errors
 
+    def _sliver(self, owner: int, tail: Tail) -> Indices:
+        """The segments between a tail's end and its edge, from the end inwards."""
+        segments = self._segments
+        own = np.arange(segments.starts[owner], segments.ends[owner] + 1)
+        sliver = own[tail.holds((segments.lo[own] + segments.hi[own]) / 2)]
+        return sliver if tail.per_t > 0 else sliver[::-1]
+
     def _beyond_edge(self, owner: int, tail: Tail, power: int, signed: bool) -> float:
         """What a tail adds to the constant that stands in for it among the segments."""
-        segments, weight = self._segments, self._weight_at_end(owner, tail)
-        own = np.arange(segments.starts[owner], segments.ends[owner] + 1)
-        if weight is None or segments.lo[own[0]] == segments.hi[own[-1]]:
+        sliver, weight = self._sliver(owner, tail), self._weight_at_end(owner, tail)
+        if not len(sliver):
             return 0.0
-        middle = (segments.lo[own] + segments.hi[own]) / 2
-        sliver = own[(middle - tail.end) * (tail.edge - middle) > 0]
-        width = (tail.edge - tail.end) / tail.per_t
-        at_edge = float(segments.coef[0, sliver[0]]) if len(sliver) else 0.0
-        offset = at_edge - float(tail.series.evaluate(np.array([width]))[0][0])
-        series = tail.series + Series.constant(offset)
-        sign = 1 if signed else math.copysign(1, tail.series.limit) ** power
-        mean = sign * mean_near_zero(series.power(float(power)), width, weight)
-        if math.isinf(mean):
-            return mean
-        return float(self._mass[sliver].sum()) * (mean - sign * at_edge**power)
+        if weight is None:
+            mean = float(self._mass[sliver].sum()) / abs(tail.edge - tail.end)
+            weight = replace(tail, series=Series.constant(mean))
+        integrand = tail.through(float(self._segments.coef[0, sliver[0]])).power(float(power))
+        integrand *= weight.series.stretched(tail.per_t / weight.per_t)
+        wider = max(tail, weight, key=lambda one: abs(one.edge - one.end))
+        width = (wider.edge - wider.end) / tail.per_t
+        exact = abs(tail.per_t) * integral_from_zero(integrand, width)
+        counted = float(self._segment_moments(power)[0][self._sliver(owner, wider)].sum())
+        return exact - counted if signed else abs(exact) - abs(counted)
 
     @cached_property
     def _sizes(self) -> Levels:
@@ -120,7 +128,42 @@ class ContinuousSpread:
         return self._sizes.weight_within(epsilon), 10 * _SUM_ERROR * self.total
 
     def quantile(self, q: float, signed: bool) -> tuple[Floats, Floats]:
-        if not signed:
-            return self._sizes.quantile(q)
         ones = np.ones(len(self._segments))
-        return Levels(self._segments, ones, self._density, self._mass).quantile(q)
+        levels = Levels(self._segments, ones, self._density, self._mass) if signed else self._sizes
+        values, errors = levels.quantile(q)
+        for owner, tail in self._tails:
+            values[owner] = self._within_tail(levels, owner, tail, q, signed, values[owner])
+        return values, errors
+
+    def _within_tail(
+        self, levels: Levels, owner: int, tail: Tail, q: float, signed: bool, found: float
+    ) -> float:
+        """A quantile anew, if it lies beyond the constant that stands in for a tail."""
+        sliver, total = self._sliver(owner, tail), self.total[owner]
+        mass, way = self._mass[sliver].sum(), np.sign(tail.series.limit)
+        falls = signed and way < 0
+        beyond = (q if falls else 1 - q) * total
+        if not mass > 1e-9 * beyond:
+            return found
+        at_edge = float(self._segments.coef[0, sliver[0]])
+        if (way * (found - at_edge) if signed else found - abs(at_edge)) < 0:
+            return found
+        weight = self._weight_at_end(owner, tail)
+        _, power, _ = next(weight.series.powers() if weight else iter(()), (1, 0, 0))
+        series = tail.through(at_edge)
+
+        def level(depth: float) -> float:
+            value = float(series.evaluate(np.array([tail.width * math.exp(-depth)]))[0][0])
+            return value if signed else way * value
+
+        def excess(depth: float) -> float:
+            below = levels.weight_below(np.full(len(self.total), level(depth)))[owner]
+            return (
+                mass * math.exp(-depth * (power + 1)) + (below if falls else total - below) - beyond
+            )
+
+        if not excess(1e-6) > 0 > excess(_DEEPEST):
+            return found
+        from scipy.optimize import brentq
+
+        return level(brentq(excess, 1e-6, _DEEPEST))

@@ -112,3 +112,12 @@ def test_curves_survive_json_and_pickle(curve):
         for order in range(3):
             np.testing.assert_allclose(again(GRID, order), curve(GRID, order), rtol=1e-8)
             np.testing.assert_allclose(again.se(GRID, order), curve.se(GRID, order), rtol=1e-12)
+
+
+@pytest.mark.parametrize("degree", [1, 3])
+@pytest.mark.parametrize("gap", [2e-4, 6e-4])
+def test_a_short_piece_of_a_callable_is_not_taken_for_a_kink(degree, gap):
+    x = np.sort([*np.linspace(0, 1, 8), 0.5, 0.5 + gap])
+    spline = interpolate.make_interp_spline(x, np.cos(np.arange(10.0) ** 2), k=degree)
+    curve, middle = ms.Curve.from_function(lambda x: spline(x), (0, 1)), 0.5 + gap / 2
+    assert curve(middle, 1) == pytest.approx(spline(middle, 1), rel=1e-6)

@@ -115,3 +115,28 @@ def test_any_formula_is_scored_or_refused_clearly(text):
         table = ms.evaluate({"A": curve}, truth, distribution="beta(2,2)")
         assert (table.note[~np.isfinite(table.value)] != "").all()
         assert not (table.value[table.loss != "difference"] < 0).any()
+
+
+def test_the_sign_of_zero_is_zero():
+    assert ms.Curve.from_formula("sign(max(x - 0.5, 0))", (0, 1))([0.2, 0.7]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "+".join(f"abs(sin({n}x))" for n in range(1, 70)),
+        "+".join(f"1/(2+sin({90 * n}x))" for n in range(1, 55)),
+        "+".join(f"sqrt(abs(x-.{n}))" for n in range(1, 58)),
+    ],
+    ids=["kinks", "wiggles", "cusps"],
+)
+def test_the_work_that_a_formula_can_ask_for_is_capped(text):
+    with pytest.raises(FormulaError, match="too intricate"):
+        ms.Measure("integral", derivative=2)(*[ms.Curve.from_formula(text, (0, 1))] * 2)
+
+
+def test_a_long_regression_spline_is_within_the_cap():
+    knots = np.arange(2, 99, 2)
+    curve = ms.Curve.from_formula("+".join(f"pmax(x-.{k:02},0)^3" for k in knots), (0, 1))
+    bend = ms.Measure("maximum", derivative=2)(curve, ms.Curve.from_formula("0", (0, 1)))
+    assert bend == pytest.approx(6 * (1 - knots / 100).sum())
