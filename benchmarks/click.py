@@ -27,7 +27,7 @@ PICTURES = """async () => {
 }"""
 CLICK = f"""async ([name, value]) => {{
   const replaced = new Promise((done) => new MutationObserver(done)
-    .observe(document.querySelector('.board'), {{childList: true}}));
+    .observe(document.querySelector('.stage'), {{attributeFilter: ['data-shows']}}));
   const start = performance.now();
   document.querySelector(`[name="${{name}}"][value="${{value}}"]`).click();
   await replaced;

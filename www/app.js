@@ -52,4 +52,7 @@ $(document).on("shiny:disconnected", () => (disconnected.hidden = false));
 showPage(new URLSearchParams(location.hash.slice(1)).get("page"));
 
 // A panel's stand-in curves give way once its backdrop has loaded.
-document.addEventListener("load", ({ target }) => target.matches?.(".canvas img") && target.classList.add("drawn"), true);
+function markDrawn({ target }) {
+  if (target.matches?.(".canvas img") && target.complete) target.classList.add("drawn");
+}
+document.addEventListener("load", markDrawn, true);

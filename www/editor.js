@@ -1,6 +1,8 @@
 // Draw your own: control points that move by mouse, finger or keyboard.
 // Here a point is [across, up], each from 0 to 1. The server draws the curve through them.
 
+import { patchHtml } from "./patch.js";
+
 const editor = document.querySelector(".explore .editor");
 const surface = editor.querySelector(".handles");
 const trail = surface.querySelector("polyline");
@@ -41,7 +43,7 @@ export function showEditor(next, stroke) {
     return;
   }
   setup = next;
-  editor.querySelector(".picture").innerHTML = next.html;
+  patchHtml(editor.querySelector(".picture"), next.html);
   editor.style.setProperty("--colour", next.colour);
   editor.style.setProperty("--letters", editor.querySelector(".y-ticks").style.getPropertyValue("--letters"));
   erase.disabled = !next.drawn;

@@ -1,25 +1,13 @@
 // Explore: shows the server's message for each click, and keeps the controls consistent.
 
 import { showEditor } from "./editor.js";
+import { patchHtml } from "./patch.js";
 
 const page = document.querySelector(".explore");
 const find = (selector) => page.querySelector(selector);
 const send = (name, value) => Shiny.setInputValue(`explore-${name}`, value, { priority: "event" });
 const epsilon = find("#explore-epsilon");
 const defaultEpsilon = find("#explore-default_epsilon");
-
-function replaceHtml(element, html) {
-  const hadFocus = element.contains(document.activeElement);
-  const focusName = document.activeElement.dataset.focus;
-  const waiting = [...element.querySelectorAll("img")].filter((image) => !image.complete);
-  element.innerHTML = html;
-  // Backdrops that nobody will see would hold up the ones now wanted.
-  for (const image of waiting) image.removeAttribute("src");
-  for (const image of element.querySelectorAll("img")) {
-    if (image.complete && image.naturalWidth) image.classList.add("drawn");
-  }
-  if (hadFocus) (find(`[data-focus="${focusName}"]:enabled`) ?? find(".scene")).focus();
-}
 
 function showFault(fault) {
   for (const group of page.querySelectorAll("[data-field]")) {
@@ -54,8 +42,8 @@ class StageBinding extends Shiny.OutputBinding {
     stage.dataset.shows = message.fault ? "" : message.measure;
     page.classList.toggle("has-own", message.hasOwn);
     page.classList.toggle("is-own", message.isOwn);
-    replaceHtml(find(".heading"), message.heading);
-    replaceHtml(find(".board"), message.html);
+    patchHtml(find(".heading"), message.heading);
+    patchHtml(find(".board"), message.html);
     showEditor(message.editor, message.stroke);
     showFault(message.fault);
     showPins(message);

@@ -46,7 +46,7 @@ def _element(shape: Shape, frame: Frame) -> str:
         x = np.asarray(shape.x)
         outline = _pixels(np.r_[x, x[::-1]], np.r_[shape.low, np.flip(shape.high)], frame)
         path = _stroke(outline[np.isfinite(outline).all(axis=1)])
-        return f'<path d="{path}" fill="{shape.colour}" opacity="{shape.opacity}"/>'
+        return f'<path d="{path}" fill="{shape.colour}" fill-opacity="{shape.opacity}"/>'
     points = _pixels(shape.x, shape.y, frame)
     drawn = np.isfinite(points).all(axis=1)
     if isinstance(shape, Dots):
@@ -73,6 +73,6 @@ def _stroke(points: Array) -> str:
 
 def _pen(path: str, colour: str, width: float, kind: str, opacity: float = 1) -> str:
     return (
-        f'<path class="pen {kind}" d="{path}" stroke="{colour}" opacity="{opacity}" '
+        f'<path class="pen {kind}" d="{path}" stroke="{colour}" stroke-opacity="{opacity}" '
         f'style="--width:{width}"/>'
     )

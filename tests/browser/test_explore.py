@@ -138,6 +138,10 @@ def test_plotnine_draws_each_panel_and_a_click_draws_none(visit):
     choose(page, aggregation="maximum")
     wait_for(page, "maximum:absolute:0")
     assert page.locator(".board img").evaluate_all(sources) == before
+    choose(page, derivative=1)
+    wait_for(page, "maximum:absolute:1")
+    expect(page.locator(".board img.drawn")).to_have_count(5)
+    assert set(page.locator(".board img").evaluate_all(sources)).isdisjoint(before)
 
 
 def test_the_fullest_settings_fit_a_projector_without_scrolling(visit, assert_accessible):
