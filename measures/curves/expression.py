@@ -197,6 +197,8 @@ def evaluate(tree: Node, x: Floats) -> tuple[Floats, Floats]:
     """The values of a tree without choices, and a running bound on their rounding error."""
     nodes = tree.walk()
     effort.spend(len(nodes) * (6 + x.size / 100))
+    if len(nodes) * x.size < _MOST_HELD:
+        return _evaluate(nodes, x)
     blocks = np.array_split(x.ravel(), 1 + len(nodes) * x.size // _MOST_HELD)
     values, errors = np.hstack([_evaluate(nodes, block) for block in blocks])
     return values.reshape(x.shape), errors.reshape(x.shape)

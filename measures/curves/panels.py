@@ -133,6 +133,12 @@ class Panels:
         new = old._substituted(moved, (left + right) / 2, (right - left) / 2)
         return replace(new, lo=lo, hi=hi)
 
+    def blurred(self) -> Panels:
+        """With the noise that rounding x adds, which matters far from zero, as for years."""
+        rise, width = np.abs(self.coef[1:]).sum(axis=0), self.hi - self.lo
+        slip = 8 * EPS * np.maximum(-self.lo, self.hi) / np.where(width > 0, width, np.inf)
+        return replace(self, noise=self.noise + rise * slip)
+
     def monotone(self) -> Panels:
         """The same curves, cut at their turning points."""
         return self.cut(*polynomials.turning_points(self.coef, self.noise / 16))

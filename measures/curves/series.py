@@ -100,6 +100,8 @@ class Series:
 
     def stretched(self, ratio: float) -> Series:
         """The same function in a new variable, of which t is ``ratio`` times."""
+        if ratio == 1:
+            return self
         log = Series.collect([(_LOG, 1.0), (_CONSTANT, -math.log(ratio))])
         total = Series({}, self.order)
         for (p, k), c in self.terms.items():

@@ -16,7 +16,7 @@ from measures.curves.series import Series
 Domain = tuple[float, float]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tail:
     """The last sliver before an end where a curve is unbounded.
 

@@ -40,7 +40,7 @@ class Bundle:
 
     @classmethod
     def gather(cls, curves: Sequence[Resolved], lo: Floats, hi: Floats) -> Bundle:
-        panels = Panels.stack([curve.panels for curve in curves]).clip(lo, hi)
+        panels = Panels.stack([curve.panels for curve in curves]).blurred().clip(lo, hi)
         tails = [
             (owner, tail)
             for owner, curve in enumerate(curves)

@@ -58,7 +58,8 @@ class ContinuousSpread:
         weight: Panels | None = None,
         weight_at_end: WeightAtEnd = lambda owner, tail: None,
     ) -> None:
-        self._tails, self._weight_at_end = difference.tails, weight_at_end
+        self._tails = difference.tails
+        self._weight_at_end = cache(weight_at_end)
         segments = difference.signed
         if weight is None:
             density = np.ones((1, len(segments)))

@@ -6,7 +6,7 @@ import mpmath as mp
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.interpolate import BPoly, PchipInterpolator
+from scipy.interpolate import BPoly, PchipInterpolator, PPoly
 from scipy.optimize import brentq
 
 import measures as ms
@@ -146,3 +146,14 @@ def test_a_basis_of_formulas_may_have_kinks():
     curve = ms.Curve.from_basis(["x", "max(x - 0.5, 0)"], [1, 2], np.eye(2), WHOLE)
     # The slopes 1 and 3 have the variances 1 and 2.
     assert scored(curve, "0", "precision:absolute:1").value == exactly(5 / 3)
+
+
+@pytest.mark.parametrize("start", [20.1, 2000.1, -77.7])
+@pytest.mark.parametrize("length", [0.3, 7.3])
+def test_ends_that_are_rounded_because_they_are_far_from_zero(start, length):
+    domain, u = (start, start + length), f"((x - {start}) / {length})"
+    assert scored(f"sin(2pi * {u})", "1", "roots:difference:0", domain=domain).value == 3
+    falling = ms.Curve.from_scipy(PPoly([[-1 / length], [1]], domain))
+    assert scored(falling, "1", "roots:difference:0", domain=domain).value == 1
+    mean = scored(u, "0", "expectation:absolute:0", stats.beta(5, 0.1, start, length), domain).value
+    assert mean == pytest.approx(5 / 5.1, rel=1e-6)
