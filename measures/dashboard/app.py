@@ -10,6 +10,7 @@ from shiny import App, Inputs, Outputs, Session, reactive, ui
 from measures.dashboard import backdrops, explore, guide, lessons, map_page, studies, your_data
 from measures.dashboard.components import template
 from measures.dashboard.link import read_link
+from measures.dashboard.static_cache import StaticCache
 from measures.dashboard.uploads import limit_uploads
 from measures.dashboard.visitor import Visitor
 from measures.dashboard.workers import stop_workers
@@ -41,6 +42,7 @@ def create_app() -> App:
     app.sanitize_error_msg = "Something went wrong here. Change a setting or reload the page."
     app.starlette_app.routes.insert(0, backdrops.ROUTE)
     app.on_shutdown(stop_workers)
+    app.starlette_app.add_middleware(StaticCache)
     limit_uploads(app)
     return app
 
@@ -50,7 +52,7 @@ def _assets() -> HTMLDependency:
     files = sorted(WWW.glob("*.*"), key=lambda file: (file.stem != "app", file.name))
     return HTMLDependency(
         "curve-measures",
-        str(crc32(b"".join(file.read_bytes() for file in files))),
+        str(crc32(b"".join(file.read_bytes() for file in sorted(WWW.rglob("*.*"))))),
         source={"subdir": str(WWW)},
         stylesheet=[{"href": file.name} for file in files if file.suffix == ".css"],
         script=[{"src": file.name, "type": "module"} for file in files if file.suffix == ".js"],

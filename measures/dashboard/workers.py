@@ -7,6 +7,7 @@ plotnine. A lane starts when first needed, and gives its memory back when it has
 import asyncio
 import gc
 import os
+import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 from concurrent.futures.process import BrokenProcessPool
@@ -29,6 +30,8 @@ _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "MPLBACKEND": "agg",
     "ARROW_DEFAULT_MEMORY_POOL": "system",
+    # Has glibc hand a figure's or a table's large buffers back as soon as they are freed.
+    "MALLOC_MMAP_THRESHOLD_": str(2**21),
 }
 _executors: dict[Lane, Any] = {}
 
@@ -75,4 +78,10 @@ def _give_way() -> None:
 
 def _run(job: Callable[..., Any] | str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     function = resolve_name(job) if isinstance(job, str) else job
-    return function(*args, **kwargs)
+    began = time.monotonic()
+    try:
+        return function(*args, **kwargs)
+    finally:
+        # A long job leaves cycles that hold much memory, such as a figure with its pixels.
+        if time.monotonic() - began > 0.25:
+            gc.collect()
