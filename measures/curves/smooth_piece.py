@@ -23,12 +23,22 @@ _VANISHING = 1e-60
 
 def guards(tree: Node) -> list[Node]:
     """The subtrees whose zeros can make a tree singular, innermost first."""
-    return [
-        node.args[0]
-        for node in tree.walk()
-        if node.op == "log"
-        or (node.op == "power" and not (node.value > 0 and node.value.is_integer()))
-    ]
+    found: dict[Node, None] = {}
+
+    def add_factors(node: Node) -> None:
+        # A multiple zero is hard to place, but it is a simple zero of a factor.
+        if node not in found and node.op != "number":
+            if node.op in ("multiply", "power"):
+                for factor in node.args:
+                    add_factors(factor)
+            found[node] = None
+
+    for node in tree.walk():
+        if node.op == "log" or (
+            node.op == "power" and not (node.value > 0 and node.value.is_integer())
+        ):
+            add_factors(node.args[0])
+    return [node for node in found if node.op not in ("multiply", "power")]
 
 
 @dataclass(frozen=True)
@@ -147,6 +157,18 @@ class SmoothPiece:
         sliver = Panels.constant(min(end, edge), max(end, edge), 0.0, noise)
         return replace(sliver, coef=np.array([[(value + outer) / 2], [rise / 2]]))
 
+    def _polished(self, zeros: Floats) -> Floats:
+        """To the last digit, or a pole at a zero would pass for a large value next to it."""
+        # Newton's step on the slope is small only at a zero that touches, and places that one.
+        for order in (1, 0, 1, 0) if len(zeros) else ():
+            value, slope = (
+                expression.evaluate(self.tree.derivative(n), zeros)[0] for n in (order, order + 1)
+            )
+            with np.errstate(all="ignore"):
+                step = value / slope
+            zeros = np.where(np.abs(step) < 1e-9 * (self.hi - self.lo), zeros - step, zeros)
+        return zeros
+
     def zeros(self) -> Floats:
         """Where the function crosses or touches zero, inside the piece."""
         if self.tree.slope.op == "number":
@@ -163,6 +185,6 @@ class SmoothPiece:
             # A run of zeros is one zero, in the middle of it.
             steps = np.diff(zero.astype(int), prepend=0, append=0)
             first, last = np.flatnonzero(steps > 0), np.flatnonzero(steps < 0) - 1
-            found = panels.hi[(first + last) // 2][(last < len(panels) - 1)]
+            found = self._polished(panels.hi[(first + last) // 2][(last < len(panels) - 1)])
         margin = 64 * EPS * max(abs(self.lo), abs(self.hi))
         return found[(found > self.lo + margin * (self.lo != 0)) & (found < self.hi - margin)]

@@ -140,3 +140,26 @@ def test_a_long_regression_spline_is_within_the_cap():
     curve = ms.Curve.from_formula("+".join(f"pmax(x-.{k:02},0)^3" for k in knots), (0, 1))
     bend = ms.Measure("maximum", derivative=2)(curve, ms.Curve.from_formula("0", (0, 1)))
     assert bend == pytest.approx(6 * (1 - knots / 100).sum())
+
+
+wider_domains = st.tuples(st.floats(0.1, 0.6), st.floats(2, 4))
+# Each is zero somewhere between 0.6 and 2, at an x that has to be searched for.
+VANISHING = ["(exp(x) - 2)", "log(x)", "(1/x - x)", "sin(3x)", "(1 - sin(x))"]
+
+
+@settings(max_examples=10)
+@given(wider_domains)
+@pytest.mark.parametrize("outer", ["1 / {}", "x / {}^3", "1 / (x * {}^4)", "log(abs({}))"])
+@pytest.mark.parametrize("inner", VANISHING)
+def test_a_pole_is_refused_wherever_the_domain_ends(inner, outer, domain):
+    with pytest.raises(FormulaError, match="has a pole"):
+        ms.Curve.from_formula(outer.format(inner), domain)
+
+
+@settings(max_examples=10)
+@given(wider_domains)
+@pytest.mark.parametrize("outer", ["sqrt(abs({}))", "sin({0}) / {0}"])
+@pytest.mark.parametrize("inner", VANISHING)
+def test_a_cusp_or_a_removable_gap_is_no_pole(inner, outer, domain):
+    curve = ms.Curve.from_formula(outer.format(inner), domain)
+    assert np.isfinite(curve(curve.breaks)).all()
