@@ -44,8 +44,12 @@ def main(context: click.Context, host: str, port: int, browser: bool) -> None:
     With no command, serves the dashboard.
     """
     if context.invoked_subcommand is None:
-        from shiny import run_app
-
         from measures.dashboard.app import create_app
 
-        run_app(create_app(), host=host, port=port, launch_browser=browser, dev_mode=False)
+        create_app().run(
+            host=host,
+            port=port,
+            launch_browser=browser,
+            dev_mode=False,
+            access_log=False,
+        )

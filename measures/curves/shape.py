@@ -28,6 +28,8 @@ class Tail:
     edge: float
     per_t: float
     series: Series
+    # Whether the series only bounds what it stands for from above.
+    is_bound: bool = False
 
     @property
     def width(self) -> float:

@@ -18,6 +18,8 @@ from measures.errors import CurveError
 
 _HIGHEST_DEGREE = 30
 _MOST_TERMS = 50
+# Squared distances must still be finite.
+_FARTHEST = 1e150
 
 
 def checked_domain(domain: Any) -> Domain:
@@ -25,8 +27,10 @@ def checked_domain(domain: Any) -> Domain:
         lo, hi = map(float, domain)
     except (TypeError, ValueError):
         lo = hi = np.nan
-    if not (lo < hi and np.isfinite(hi - lo)):
-        raise CurveError(f"A domain is two finite numbers, the lower first; got {domain!r}.")
+    if not -_FARTHEST <= lo < hi <= _FARTHEST:
+        raise CurveError(
+            f"A domain is two finite numbers up to {_FARTHEST:g}, the lower first; got {domain!r}."
+        )
     return lo, hi
 
 

@@ -15,6 +15,7 @@ from measures.curves.panels import Panels
 from measures.curves.piecewise import RELATIVE_NOISE, Piecewise
 from measures.curves.polynomials import Floats
 from measures.curves.shape import Domain, Resolved
+from measures.errors import CurveError
 
 
 class Uncertainty(Protocol):
@@ -32,6 +33,11 @@ def _square_root(covariance: Floats) -> Floats:
     scale = np.sqrt(np.maximum(np.diag(covariance), 0))
     divisor = np.where(scale > 0, scale, 1)
     values, vectors = np.linalg.eigh(covariance / divisor / divisor[:, None])
+    if values[0] < -1e-6 * values[-1] or (np.diag(covariance) < 0).any():
+        raise CurveError(
+            "The covariance gives some combination of coefficients a negative variance. "
+            "Pass the model's matrix unrounded."
+        )
     real = values > 4 * np.finfo(float).eps * values[-1]
     real[-1] = True
     return scale[:, None] * vectors[:, real] * np.sqrt(np.maximum(values[real], 0))

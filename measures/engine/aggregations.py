@@ -140,7 +140,7 @@ def aggregate(comparison: Comparison, measure: Measure, epsilon: Floats) -> Outc
         if case not in outcome.reasons:
             outcome.reasons[case] = _unbounded(comparison.difference, case, outcome.values[case])
     if measure.loss.is_threshold:
-        outcome.undefine(np.isnan(epsilon), "the truth suggests no ε, as it is constant; give one")
+        outcome.undefine(np.isnan(epsilon), "the truth has no range to take ε from; give one")
     unknown_at = np.fmin(
         comparison.estimates.unknown_at, comparison.truths.unknown_at[comparison.view_of]
     )
@@ -152,10 +152,12 @@ def aggregate(comparison: Comparison, measure: Measure, epsilon: Floats) -> Outc
 
 def _unbounded(difference: Bundle, case: int, value: float) -> str:
     ends = [f"x = {tail.end:.4g}" for owner, tail in difference.tails if owner == case]
+    if not ends:
+        return "the numbers are too large to store; rescale the curves"
     if np.isnan(value) and len(ends) == 2:
         return "it is +∞ at one end and −∞ at the other"
-    if np.isnan(value) or not ends:
-        return "the numbers are too large to store; rescale the curves"
+    if np.isnan(value):
+        return f"the integral cannot be resolved near {ends[0]}; narrow the scope"
     return f"the difference in {{f}} grows without bound towards {' and '.join(ends)}"
 
 

@@ -96,7 +96,11 @@ class Density:
         # However faint the density is, a divergent integral stays so.
         scale = math.exp(np.clip(logs[0] - power * math.log(t[0]) - fit[1:3].sum(), -400, 400))
         series = Series.monomial(scale, power) + Series.monomial(scale * fit[2] / t[0], power + 1)
-        return replace(tail, series=series)
+        # A lognormal density falls faster than any power: its slope in log t keeps growing.
+        nearer = tail.end + (tail.edge - tail.end) * np.array([1 / 16, 1 / 4, 1])
+        with np.errstate(all="ignore"):
+            near, far = np.diff(self._distribution.logpdf(nearer))
+        return replace(tail, series=series, is_bound=bool(near > far + 0.01))
 
     def _panels(self, lo: float, hi: float, slivers: tuple[tuple[float, float], ...]) -> Panels:
         """The density on [lo, hi]; right in relative terms up to each sliver's (end, edge)."""

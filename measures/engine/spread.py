@@ -118,7 +118,10 @@ class ContinuousSpread:
         wider = max(tail, weight, key=lambda one: abs(one.edge - one.end))
         width = (wider.edge - wider.end) / tail.per_t
         exact = abs(tail.per_t) * integral_from_zero(integrand, width)
-        counted = float(self._segment_moments(power)[0][self._sliver(owner, wider)].sum())
+        parts, errors = self._segment_moments(power)
+        if weight.is_bound and abs(exact) > 100 * errors[owner]:
+            return math.nan
+        counted = float(parts[self._sliver(owner, wider)].sum())
         return exact - counted if signed else abs(exact) - abs(counted)
 
     @cached_property

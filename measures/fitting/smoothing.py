@@ -15,6 +15,7 @@ from measures.fitting.design import solve_triangle, triangle
 
 # The search ends where a term is within this many degrees of freedom of its limit.
 _EDF_MARGIN = 1e-6
+_TO_INFINITY = 18
 _MOST_TURNS = 100
 
 
@@ -30,6 +31,17 @@ def balanced(reduced: Array, penalties: Sequence[Array]) -> Array:
     """Log smoothing parameters that make each penalty about as large as its term's data."""
     sizes = (reduced[1:] ** 2).sum(axis=0)
     return np.log([sizes[root.any(axis=0)].mean() / (root**2).sum() for root in penalties])
+
+
+def without_remnants(whole: Array, penalties: Sequence[Array], logs: Array) -> Array | None:
+    """The parameters with those at the search's upper end made as good as infinite, if any are.
+
+    A curve that REML makes straight would otherwise keep faint wiggles, whose roots would count.
+    """
+    roots = (root[:, :-1] * np.exp(log / 2) for root, log in zip(penalties, logs, strict=True))
+    left = [len(r) - (solve_triangle(whole[:-1, :-1], r.T, True) ** 2).sum() for r in roots]
+    spent = np.array(left) < 100 * _EDF_MARGIN
+    return logs + _TO_INFINITY * spent if spent.any() else None
 
 
 @dataclass(frozen=True)

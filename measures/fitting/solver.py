@@ -9,7 +9,7 @@ from measures.errors import FitError
 from measures.fitting.basis import Array
 from measures.fitting.design import Design, solve_triangle, triangle
 from measures.fitting.families import GAUSSIAN, Family
-from measures.fitting.smoothing import Reml, balanced, penalised
+from measures.fitting.smoothing import Reml, balanced, penalised, without_remnants
 
 _MOST_ITERATIONS = 100
 _SMOOTHING_ITERATIONS = 60
@@ -54,15 +54,24 @@ def solve(design: Design, y: Array, family: Family, log_smoothing: Array | None 
     if family is GAUSSIAN:
         reduced = design.reduce(y)
         _require_rank(reduced, design)
+        choosing = log_smoothing is None
         if log_smoothing is None:
             log_smoothing = Reml(reduced, design.penalties, design.n).best()
         whole = penalised(reduced, design.penalties, log_smoothing)
+        if (
+            choosing
+            and (stiff := without_remnants(whole, design.penalties, log_smoothing)) is not None
+        ):
+            log_smoothing, whole = stiff, penalised(reduced, design.penalties, stiff)
         signs = _signs(whole, design)
         coefficients = _least_squares(whole, design, signs)
         return Solution(
             coefficients, reduced, whole, log_smoothing, _squares(whole, coefficients), signs
         )
     free = reweighted(design, y, family, log_smoothing)
+    if log_smoothing is None:
+        stiff = without_remnants(free.whole, design.penalties, free.log_smoothing)
+        free = free if stiff is None else reweighted(design, y, family, stiff)
     signs = _signs(free.whole, design)
     return reweighted(design, y, family, free.log_smoothing, signs) if signs else free
 

@@ -157,3 +157,18 @@ def test_ends_that_are_rounded_because_they_are_far_from_zero(start, length):
     assert scored(falling, "1", "roots:difference:0", domain=domain).value == 1
     mean = scored(u, "0", "expectation:absolute:0", stats.beta(5, 0.1, start, length), domain).value
     assert mean == pytest.approx(5 / 5.1, rel=1e-6)
+
+
+@pytest.mark.parametrize("sd", [0.5, 1, 2, 3])
+@pytest.mark.parametrize("power", [1, 2, 4])
+def test_a_lognormal_tames_every_power_so_none_is_called_infinite(sd, power):
+    curve, zero = (ms.Curve.from_formula(text, (0, 1)) for text in (f"x^-{power}", "0"))
+    value = ms.Measure("expectation")(curve, zero, f"lognormal(0,{sd})")
+    exact = 2 * np.exp((power * sd) ** 2 / 2) * stats.norm.cdf(power * sd)
+    assert value == pytest.approx(exact, rel=1e-8) or (np.isnan(value) and power * sd**2 > 8)
+
+
+def test_an_impossible_covariance_is_refused():
+    curve = ms.Curve.from_basis(["1", "x"], [0, 1], [[1, 2], [2, 1]], (0, 1))
+    with pytest.raises(ms.MeasuresError, match="negative variance"):
+        curve.se(0.5)

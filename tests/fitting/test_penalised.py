@@ -9,6 +9,7 @@ from scipy import linalg, optimize
 from scipy.interpolate import BSpline, make_smoothing_spline
 from scipy.special import expit
 
+import measures as ms
 from measures.fitting import FAMILIES, Term, fit, fit_additive
 
 
@@ -183,3 +184,17 @@ def test_pspline_knots_span_the_domain(sample):
 def test_noise_free_line_is_recovered(method):
     x = np.linspace(0, 1, 50) ** 2
     assert_allclose(fit(x, 3 * x - 1, method)(x), 3 * x - 1, atol=1e-9)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+@pytest.mark.parametrize("method", ["pspline", "thinplate", "monotone"])
+def test_a_fit_that_reml_makes_straight_has_no_wiggles_left(method, family):
+    rng, line, straight = np.random.default_rng(0), ms.Curve.from_formula("x", (0, 1)), 0
+    for _ in range(20):
+        x = rng.random(150)
+        y = rng.normal(3 * x) if family == "gaussian" else rng.poisson(np.exp(1 + 2 * x))
+        curve = ms.fit(x, y, method, family)
+        if curve.edf < 1 + 1e-5:
+            straight += 1
+            assert ms.Measure("roots", "absolute", 2)(curve, line) == 0
+    assert straight > 3
