@@ -42,13 +42,10 @@ def main():
     chance = random.Random()
     with chromium() as browser:
         page = browser.new_page(viewport=DESKTOP)
-        launched = time.perf_counter()
         with serve() as address:
             page.goto(address)
             page.wait_for_selector(".board [data-rank]")
-            first_ranks = time.perf_counter() - launched
             page.evaluate(PICTURES)
-            first_pictures = time.perf_counter() - launched
             seen, times = {page.evaluate("location.hash")}, []
             deadline = time.perf_counter() + SECONDS
             while len(times) < CLICKS and time.perf_counter() < deadline:
@@ -65,8 +62,6 @@ def main():
             [f"Click, median of {len(times)}", duration(np.median(times)), "75 ms"],
             ["Click, 95th percentile", duration(np.percentile(times, 95)), "150 ms"],
             ["First click", duration(times[0]), ""],
-            ["Server start to first ranks and curves", duration(first_ranks), "3.2 s"],
-            ["Server start to plotnine's first panels", duration(first_pictures), ""],
         ],
     )
 

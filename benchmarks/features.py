@@ -1,0 +1,215 @@
+"""Each feature through each interface that has it, on small and large inputs made afresh.
+
+Library times are warm. Command times are of the whole process. Browser times run from the action
+to the result on the page, on a server whose worker for that page has started.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import Browser, Page
+
+import measures as ms
+from benchmarks.timing import duration, print_table, seconds
+from tests.browser.harness import DESKTOP, chromium, serve
+
+COMMAND = Path(sys.executable).with_name("curve-measures")
+BETA = "beta(2,2)"
+METHODS = ["linear", "fp2", "natural", "pspline"]
+THREE = ["integral:absolute:0", "integral:absolute:1", "maximum:absolute:0"]
+CARDS = "#page-explore [data-rank]"
+rng = np.random.default_rng()
+FREQUENCY = round(rng.uniform(5, 9), 3)
+TRUTH = f"sin({FREQUENCY}*x) + exp(-30*(x - 0.6)^2)"
+
+Row = tuple[str, float | None, float | None, float | None]
+
+
+def wave(x: np.ndarray, phase: float = 0) -> np.ndarray:
+    return np.sin(FREQUENCY * x + phase) + np.exp(-30 * (x - 0.6) ** 2)
+
+
+def process(*command: object) -> float:
+    return seconds(partial(subprocess.run, [*map(str, command)], check=True, capture_output=True))
+
+
+def visit(browser: Browser, address: str, link: str) -> Page:
+    for context in browser.contexts:
+        context.close()
+    page = browser.new_page(viewport=DESKTOP)
+    page.goto(f"{address}#v=1&{link}")
+    page.wait_for_selector("body[data-ready]")
+    page.wait_for_timeout(2000)
+    return page
+
+
+def until(page: Page, action: Callable[[], object], selector: str) -> float:
+    appeared = "s => [...document.querySelectorAll(s)].some(found => found.checkVisibility())"
+    return seconds(lambda: (action(), page.wait_for_function(appeared, arg=selector, timeout=12e4)))
+
+
+def upload_to_ranks(page: Page, path: Path) -> float:
+    read = until(page, partial(page.set_input_files, "#data-file", path), "#data-result svg")
+    return read + until(page, partial(page.click, "#data-explore"), CARDS)
+
+
+def starting(browser: Browser) -> Iterator[Row]:
+    page, times = browser.new_page(viewport=DESKTOP), []
+    for _ in range(3):
+        launched = time.perf_counter()
+        with serve([COMMAND]) as address:
+            page.goto(address)
+            page.wait_for_selector(CARDS)
+            times.append(time.perf_counter() - launched)
+    python = partial(process, sys.executable, "-c")
+    yield (
+        "Start: `import measures`, `--help`",
+        python("import measures"),
+        process(COMMAND, "--help"),
+        None,
+    )
+    first = python("import measures as ms; ms.example(1).evaluate('integral:absolute:0')")
+    yield "Cold start to first ranks", first, None, float(np.median(times))
+
+
+def in_the_library() -> Iterator[Row]:
+    def catalog(make: Callable[[float], ms.Curve]) -> None:
+        estimates = {str(k): make(rng.uniform(0.1, 0.3)) for k in range(5)}
+        ms.evaluate(estimates, ms.Curve.from_formula(TRUTH, (0, 1)), None, BETA)
+
+    makers = {
+        "formulas": lambda c: ms.Curve.from_formula(f"{c} + sin({FREQUENCY + c}*x)", (0, 1)),
+        "formulas with singular ends": lambda c: ms.Curve.from_formula(
+            f"{c}*log(x) + x^{c}", (0, 1)
+        ),
+        "callables": lambda c: ms.Curve.from_function(partial(wave, phase=c), (0, 1)),
+    }
+    for name, make in makers.items():
+        yield f"Five {name}", seconds(partial(catalog, make), 3), None, None
+    for measure in ("expectation", "quantile"):
+        surfaces = (lambda u, v: wave(u) * v, lambda u, v: np.sin(u + 3 * v))
+        work = partial(ms.score_surface, *surfaces, f"{measure}:absolute:0", ((0, 1), (0, 1)))
+        yield f"Two surfaces, one {measure}", seconds(partial(work, (BETA, BETA))), None, None
+
+
+def tables(folder: Path, open_page: Callable[[str], Page]) -> Iterator[Row]:
+    def table(x: np.ndarray, count: int, name: str, decimals: int = 15) -> Path:
+        estimates = {f"m{k}": wave(x, rng.normal(0, 0.2)).round(decimals) for k in range(count)}
+        frame, path = pd.DataFrame({"x": x, "truth": wave(x), **estimates}), folder / name
+        (frame.to_csv if path.suffix == ".csv" else frame.to_excel)(path, index=False)
+        return path
+
+    grid = partial(np.linspace, 0, 1)
+    cases = {
+        "A table of 101 points, 3 estimates": table(grid(101), 3, "small.csv", decimals=3),
+        "A workbook of 5,000 points": table(grid(5000), 3, "book.xlsx"),
+        "A table of 100,000 points": table(grid(100_000), 3, "long.csv"),
+        "A table of 200 estimates": table(grid(201), 200, "wide.csv"),
+    }
+    for name, path in cases.items():
+        library = seconds(lambda path=path: ms.read_curves(path, distribution=BETA).evaluate())
+        page = open_page("page=data")
+        command = process(COMMAND, "score", path, "--distribution", BETA)
+        yield name, library, command, upload_to_ranks(page, path)
+    many = ms.read_curves(path, distribution=BETA)
+    click = until(
+        page, partial(page.check, "[name=explore-loss][value=squared]"), "[data-shows*=squared]"
+    )
+    yield (
+        "Another measure of those 200",
+        seconds(partial(many.explain, "integral:squared:0")),
+        None,
+        click,
+    )
+    to_map = until(page, partial(page.click, ".masthead [data-page=map]"), ".map")
+    yield "The map of those 200", seconds(partial(ms.map_measures, many)), None, to_map
+
+
+def fits(folder: Path, open_page: Callable[[str], Page]) -> Iterator[Row]:
+    for n in (500, 1_000_000):
+        x, path = rng.beta(2, 3, n), folder / f"people{n}.csv"
+        y = wave(x) + rng.normal(0, 0.3, n)
+        pd.DataFrame({"dose": x, "gain": y}).round(7).to_csv(path, index=False)
+        truth = ms.Curve.from_formula(TRUTH, (0, 1))
+        library = seconds(
+            lambda x=x, y=y, t=truth: ms.evaluate(
+                ms.fit_curve_set(x, y, METHODS).estimates, t, None, x
+            )
+        )
+        options = [f"--fit={method}" for method in METHODS]
+        command = process(
+            COMMAND, "score", path, "--x=dose", "--y=gain", "--truth", TRUTH, *options
+        )
+        browser = upload_to_ranks(open_page("page=data&measure=quantile:absolute:0"), path)
+        yield (
+            f"Four fits to {n:,} observations, their x as the distribution",
+            library,
+            command,
+            browser,
+        )
+
+
+def views(folder: Path, open_page: Callable[[str], Page]) -> Iterator[Row]:
+    page = open_page("example=3")
+    to_map = until(page, partial(page.click, ".masthead [data-page=map]"), ".map")
+    yield "The map of an example", seconds(partial(ms.map_measures, ms.example(3)), 3), None, to_map
+
+    def download() -> None:
+        with page.expect_download() as started:
+            page.click("#explore-pdf:not(.disabled)")
+        started.value.path()
+
+    page = open_page("view=compare&" + "&".join(f"pin={measure}" for measure in THREE))
+    page.click("#open-share")
+    saved, figure = folder / "example.json", folder / "figure.pdf"
+    ms.save_curve_set(ms.example(1), saved)
+    library = seconds(partial(ms.save_figure, ms.example(1), THREE, figure), 3)
+    command = process(
+        COMMAND, "score", saved, "--figure", figure, *(f"--measure={m}" for m in THREE)
+    )
+    yield "A PDF figure of three measures", library, command, seconds(download, 3)
+
+
+def studies(folder: Path, open_page: Callable[[str], Page]) -> Iterator[Row]:
+    study = ms.read_study("splines-vs-fp").changed(repetitions=20)
+    library = seconds(partial(ms.run_study, study, folder / "library", report=False))
+    options = ["--out", folder / "command", "--repetitions=20", "--no-report"]
+    command = process(COMMAND, "study", "splines-vs-fp", *options)
+    page = open_page("page=studies")
+    page.fill("#studies-repetitions", "20")
+    browser = until(page, partial(page.click, "#studies-run"), "#studies-preview svg")
+    yield "A study of 640 fits, without its report", library, command, browser
+
+    index = pd.MultiIndex.from_product([METHODS, range(1000), np.linspace(0, 1, 51).round(2)])
+    long = index.to_frame(index=False, name=["method", "rep", "x"])
+    long["estimate"] = wave(long["x"], rng.normal(0, 0.2, 4000).repeat(51))
+    long.to_csv(path := folder / "elsewhere.csv", index=False)
+    settings = {"truth": TRUTH, "distribution": BETA}
+    library = seconds(partial(ms.score_study, path, folder / "scored", **settings))
+    options = [f"--{name}={value}" for name, value in settings.items()]
+    command = process(COMMAND, "study", path, "--out", folder / "again", *options)
+    yield "4,000 curves from another tool, to the report", library, command, None
+
+
+def rows() -> Iterator[Row]:
+    with chromium() as browser, tempfile.TemporaryDirectory() as folder:
+        yield from starting(browser)
+        ms.example(1).evaluate()
+        yield from in_the_library()
+        with serve() as address:
+            for group in (views, tables, fits, studies):
+                yield from group(Path(folder), partial(visit, browser, address))
+
+
+if __name__ == "__main__":
+    print_table(
+        ["Feature", "Library", "Command", "Browser"],
+        ([name, *("–" if t is None else duration(t) for t in times)] for name, *times in rows()),
+    )
