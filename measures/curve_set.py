@@ -7,8 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from markupsafe import Markup
+
 from measures.curves.curve import Curve
 from measures.curves.shape import Domain
+from measures.curves.sketch import paragraphs, sketch
 from measures.engine.evidence import Explanation, explain
 from measures.engine.scoring import Measures, Scores, score
 from measures.engine.setting import shared_domain
@@ -17,6 +20,8 @@ from measures.measure import Measure
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_MOST_SHOWN = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,8 +93,24 @@ class CurveSet:
             notes=(*self.notes, f"Aligned: each curve has had its {words} subtracted."),
         )
 
+    def _repr_html_(self) -> str:
+        cell = Markup('<div style="width:200px;margin:0 16px 8px 0"><b>{}</b> {}<br>{}</div>')
+        cells = (
+            cell.format(
+                name,
+                self.descriptions.get(name, ""),
+                sketch(curve.restrict(self.domain), self.truth),
+            )
+            for name, curve in list(self.estimates.items())[:_MOST_SHOWN]
+        )
+        row = Markup('<div style="display:flex;flex-wrap:wrap">{}</div>').format(
+            Markup().join(cells)
+        )
+        return str(paragraphs(repr(self).strip("<>")) + row + paragraphs(*self.notes))
+
     def __repr__(self) -> str:
         lo, hi = self.domain
-        names = ", ".join(list(self.estimates)[:8]) + ", …" * (len(self.estimates) > 8)
+        names = ", ".join(list(self.estimates)[:_MOST_SHOWN])
+        names += ", …" * (len(self.estimates) > _MOST_SHOWN)
         truth = "no truth" if self.truth is None else "a truth"
         return f"<CurveSet {self.title!r}: {names} and {truth} on [{lo:g}, {hi:g}]>"

@@ -16,6 +16,7 @@ from measures.curves.panels import SAME_X
 from measures.curves.piecewise import Piecewise
 from measures.curves.polynomials import Floats
 from measures.curves.shape import Domain, Shape
+from measures.curves.sketch import paragraphs, sketch
 from measures.curves.stored import checked_domain
 from measures.curves.uncertainty import (
     FormulaUncertainty,
@@ -179,6 +180,9 @@ class Curve:
         if not np.isfinite(constant):
             raise CurveError(f"A curve can only be shifted by a finite number; got {constant}.")
         return replace(self, shape=self.shape.shifted(float(constant)))
+
+    def _repr_html_(self) -> str:
+        return str(sketch(self) + paragraphs(repr(self).strip("<>"), *self.notes))
 
     def __repr__(self) -> str:
         if isinstance(self.shape, Formula) and self.shape.weights == (1.0,):

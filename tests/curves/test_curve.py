@@ -1,6 +1,7 @@
 import json
 import math
 import pickle
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -121,3 +122,14 @@ def test_a_short_piece_of_a_callable_is_not_taken_for_a_kink(degree, gap):
     spline = interpolate.make_interp_spline(x, np.cos(np.arange(10.0) ** 2), k=degree)
     curve, middle = ms.Curve.from_function(lambda x: spline(x), (0, 1)), 0.5 + gap / 2
     assert curve(middle, 1) == pytest.approx(spline(middle, 1), rel=1e-6)
+
+
+def test_notebooks_get_a_thumbnail_in_which_labels_stay_text():
+    curve = ms.Curve.from_formula("log(x) * (x<0.5)", (0, 1)).with_notes("<i>")
+    curves = ms.CurveSet(CURVES[2].shift(1), {"<b>": CURVES[0]}, title="<u>")
+    for shown, lines, label in ((curve, 1, "<i>"), (curves, 2, "<b>")):
+        page = ElementTree.fromstring(f"<div>{shown._repr_html_().replace('<br>', '')}</div>")
+        assert label in "".join(page.itertext())
+        drawn = [line.get("points").replace(",", " ").split() for line in page.iter("polyline")]
+        assert len(drawn) == lines
+        assert np.isfinite(np.array(drawn, dtype=float)).all()
