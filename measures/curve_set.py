@@ -95,13 +95,11 @@ class CurveSet:
 
     def _repr_html_(self) -> str:
         cell = Markup('<div style="width:200px;margin:0 16px 8px 0"><b>{}</b> {}<br>{}</div>')
+        names = list(self.estimates)[:_MOST_SHOWN]
+        shown = [self.estimates[name].restrict(self.domain) for name in names]
         cells = (
-            cell.format(
-                name,
-                self.descriptions.get(name, ""),
-                sketch(curve.restrict(self.domain), self.truth),
-            )
-            for name, curve in list(self.estimates.items())[:_MOST_SHOWN]
+            cell.format(name, self.descriptions.get(name, ""), sketch(curve, self.truth, shown))
+            for name, curve in zip(names, shown, strict=True)
         )
         row = Markup('<div style="display:flex;flex-wrap:wrap">{}</div>').format(
             Markup().join(cells)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,12 +14,12 @@ if TYPE_CHECKING:
 _WIDTH, _HEIGHT, _MARGIN = 200, 90, 4
 
 
-def sketch(curve: Curve, behind: Curve | None = None) -> Markup:
-    """The curve as inline SVG, over another in the text's colour."""
+def sketch(curve: Curve, behind: Curve | None = None, beside: Sequence[Curve] = ()) -> Markup:
+    """The curve as inline SVG, over another, on a scale that also fits the curves beside it."""
     x = np.linspace(*curve.domain, _WIDTH + 1)
     lines = {} if behind is None else {"currentColor": behind(x)}
     lines["#0072b2"] = curve(x)
-    heights = np.concatenate(list(lines.values()))
+    heights = np.concatenate([*lines.values(), *(other(x) for other in beside)])
     heights = heights[np.isfinite(heights)]
     scale = (_HEIGHT - 2 * _MARGIN) / (np.ptp(heights) or 1)
     middle = (heights.min() + heights.max()) / 2
