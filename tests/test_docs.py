@@ -28,7 +28,8 @@ def test_examples_run(page, tmp_path):
 
 def test_links_lead_to_files_and_headings():
     for page, text in PAGES.items():
-        for target, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+        for target, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
             path = (ROOT / page).parent / target if target else ROOT / page
             assert path.exists(), f"{page} links to {target}"
             if heading:
