@@ -88,8 +88,9 @@ def _build(number: str, distribution: Any) -> CurveSet:
         distribution,
         title=f"Example {number}: {file['title']}",
         notes=(
-            "Redrawn after Ullmann et al. (2025), so values differ from theirs. Standard errors "
-            f"are those of least squares in each estimate’s basis at n = {n} and σ = {sigma}.",
+            "Redrawn after Ullmann et al. (2025), so values differ from theirs.",
+            "Standard errors are those of least squares in each estimate’s basis "
+            f"at n = {n} and σ = {sigma}.",
         ),
         descriptions={name: drawn["description"] for name, drawn in file["estimates"].items()},
     )

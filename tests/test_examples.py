@@ -123,7 +123,7 @@ def test_a_basis_that_the_distribution_cannot_determine_gets_no_standard_errors(
 
 
 def test_an_example_says_how_it_was_made():
-    assert f"n = {N} and σ = {SIGMA}" in ms.example(2).notes[0]
+    assert f"n = {N} and σ = {SIGMA}" in ms.example(2).notes[1]
 
 
 @pytest.mark.parametrize("number", [0, 5, 1.5, None])

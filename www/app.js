@@ -13,43 +13,71 @@ function showPage(key) {
   document.title = `${current.textContent} · Curve Measures`;
 }
 
-document.addEventListener("click", async (event) => {
-  const page = event.target.closest("button[data-page]")?.dataset.page;
-  if (!page) return;
+async function openPage(page) {
   showPage(page);
   await Shiny.initializedPromise;
   Shiny.setInputValue("page", page, { priority: "event" });
   // Binding reports the outputs now in view at once; Shiny's own watch waits 100 ms.
   Shiny.bindAll(document.getElementById(`page-${page}`));
+}
+
+document.addEventListener("click", ({ target }) => {
+  const page = target.closest("button[data-page]")?.dataset.page;
+  if (page) openPage(page);
 });
 
 Shiny.addCustomMessageHandler("page", ({ page }) => showPage(page));
 
-// Safari throws after 100 address changes in quick succession, which dragging a point can reach.
+// Each change of page is a step in the browser's history, marked as this visit's own.
+const visit = performance.timeOrigin;
+const inAddress = (key, fragment = location.hash.slice(1)) => new URLSearchParams(fragment).get(key);
+let latest;
 let retry;
 
-function writeAddress(fragment) {
+function writeAddress() {
   clearTimeout(retry);
+  const moved = history.state === visit && inAddress("page", latest) !== inAddress("page");
   try {
-    history.replaceState(null, "", `${location.pathname}${location.search}#${fragment}`);
+    history[moved ? "pushState" : "replaceState"](visit, "", `${location.pathname}${location.search}#${latest}`);
   } catch {
-    retry = setTimeout(writeAddress, 1000, fragment);
+    // Safari throws after 100 address changes in quick succession, which dragging a point can reach.
+    retry = setTimeout(writeAddress, 1000);
   }
 }
 
 Shiny.addCustomMessageHandler("link", ({ fragment }) => {
-  writeAddress(fragment);
+  latest = fragment;
+  writeAddress();
   document.body.dataset.ready = "";
 });
 
-// A link pasted over this one changes only the fragment, which loads nothing by itself.
-window.addEventListener("hashchange", () => location.reload());
+// Back and Forward turn the page and keep the rest. A pasted link loads nothing by itself.
+window.addEventListener("hashchange", () => {
+  if (history.state !== visit) location.reload();
+  else if (inAddress("page") === inAddress("page", latest)) writeAddress();
+  else openPage(inAddress("page"));
+});
 
 const disconnected = document.getElementById("disconnected");
-disconnected.querySelector("button").addEventListener("click", () => location.reload());
 $(document).on("shiny:disconnected", () => (disconnected.hidden = false));
 
-showPage(new URLSearchParams(location.hash.slice(1)).get("page"));
+// Reloading with no server in reach would trade the page for the browser's error.
+async function reconnect() {
+  const answer = await fetch(location.pathname, { cache: "no-store" }).catch(() => null);
+  if (answer?.ok) location.reload();
+  else disconnected.querySelector("span").textContent = "The server cannot be reached yet. Check your connection.";
+}
+disconnected.querySelector("button").addEventListener("click", reconnect);
+
+// A phone drops the connection when it sleeps. Rejoin unasked if the address restores all on show.
+function rejoin() {
+  const restorable = inAddress("example") !== "own" && !["data", "studies"].includes(inAddress("page"));
+  if (!disconnected.hidden && !document.hidden && restorable) reconnect();
+}
+window.addEventListener("online", rejoin);
+document.addEventListener("visibilitychange", rejoin);
+
+showPage(inAddress("page"));
 
 // A panel's stand-in curves give way once its backdrop has loaded.
 function markDrawn({ target }) {

@@ -10,6 +10,7 @@ const erase = editor.querySelector("#erase");
 
 const LEAST_GAP = 0.02;
 const SKETCH_GAP = 1 / 16;
+const END_REACH = 0.1;
 const KEY_STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 let setup = null;
@@ -89,9 +90,12 @@ function movePoint(index, [across, up]) {
 function sketch({ stroke, before }) {
   const reach = stroke.map(([across]) => across);
   const [from, to] = [Math.min(...reach), Math.max(...reach)];
+  // A finger seldom reaches the edge, and an end point left behind would make a spike.
+  const start = from < END_REACH ? 0 : from;
+  const stop = to > 1 - END_REACH ? 1 : to;
   const fresh = [];
   for (let across = 0; across <= 1; across += SKETCH_GAP) {
-    if (across > from - SKETCH_GAP / 2 && across <= to + SKETCH_GAP / 2) {
+    if (across > start - SKETCH_GAP / 2 && across <= stop + SKETCH_GAP / 2) {
       fresh.push([across, heightOf(stroke, clamp(across, from, to))]);
     }
   }

@@ -39,8 +39,6 @@ document.addEventListener("keydown", (event) => {
 });
 
 new MutationObserver(() => {
-  const asked = view.querySelector("[data-asks]")?.dataset.asks;
-  view.querySelector(`.comparison [data-measure="${asked}"]`)?.classList.add("asked");
   if (pressed === undefined) return;
   const same = pressed && view.querySelector(`${pressed}:enabled`);
   (same || view.querySelector(".verdict") || view.querySelector("h1"))?.focus();

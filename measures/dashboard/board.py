@@ -19,12 +19,8 @@ from measures.plots.shapes import Line
 TOOLS = {"svg": svg, "backdrop": backdrops.address, "key": key, "page_size": MOST_PANELS}
 
 
-def cards(curve_set: CurveSet, measure: Measure, reveal: bool = True) -> HTML:
+def cards(scene: Scene, start: int = 0, *, reveal: bool = True) -> HTML:
     """A panel for each estimate. Unrevealed, they hold no value, rank or evidence."""
-    return scene_cards(Scene(curve_set, measure), reveal=reveal)
-
-
-def scene_cards(scene: Scene, start: int = 0, *, reveal: bool = True) -> HTML:
     panels = scene.panels(scene.names(start), reveal=reveal)
     return template("cards.html", scene=scene, panels=panels, reveal=reveal, **TOOLS)
 
@@ -50,23 +46,22 @@ def columns(
     return [column(measure) for measure in measures]
 
 
-def side_by_side(curve_set: CurveSet, measures: Sequence[Measure]) -> HTML:
-    """A row for each estimate and a column for each measure, with the changes of rank."""
-    return comparison(curve_set, columns(curve_set, measures))
-
-
 def comparison(
-    curve_set: CurveSet,
     compared: Sequence[Column],
     start: int = 0,
+    *,
     pins: Collection[Measure] | None = None,
+    asked: Measure | None = None,
 ) -> HTML:
-    """With ``pins`` given, the columns get Explore's buttons."""
+    """A row for each estimate and a column for each measure, with the changes of rank.
+
+    With ``pins``, the columns get Explore's buttons; ``asked`` marks a lesson's question.
+    """
     scenes = [column.scene for column in compared if column.scene]
     names = scenes[0].names(start) if scenes else []
     panels: list[list[Panel]] = [c.scene.panels(names) if c.scene else [] for c in compared]
     return template(
-        "comparison.html", curves=curve_set, columns=compared, panels=panels, pins=pins, **TOOLS
+        "comparison.html", columns=compared, panels=panels, pins=pins, asked=asked, **TOOLS
     )
 
 

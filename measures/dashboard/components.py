@@ -1,7 +1,7 @@
-"""The pieces that pages are built from; www/app.css styles them."""
+"""The pieces that pages are built from; www/components.css styles them."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,8 +11,11 @@ from markupsafe import Markup, escape
 from shiny import ui
 
 from measures import wording
+from measures.aspects import Aggregation, Localization
 from measures.errors import MeasuresError
 from measures.measure import Measure
+
+OVER_A_RANGE = [a for a in Aggregation if a.localization is Localization.RANGE]
 
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
@@ -50,6 +53,11 @@ def card(title: TagChild, *children: TagChild, **attributes: Any) -> Tag:
     return ui.tags.section(
         {"class": "sheet"}, ui.h2(title) if title else None, *children, **attributes
     )
+
+
+def options_of(aspect: Iterable[Any]) -> dict[str, str]:
+    """An aspect's options as the choices of an input."""
+    return {str(option.value): option.label for option in aspect}
 
 
 def chips(id: str, label: TagChild, choices: Mapping[str, Any], selected: str | None = None) -> Tag:

@@ -1,10 +1,10 @@
 """The Guide page: the categorization, the conventions and the citation."""
 
-from htmltools import HTML
+from htmltools import HTML, tags
 from shiny import Inputs, Outputs, Session, module
 
 from measures.aspects import Aggregation, Axis, Derivative, Localization, Loss
-from measures.dashboard.components import template
+from measures.dashboard.components import OVER_A_RANGE, page_heading, template
 from measures.dashboard.visitor import Visitor
 from measures.measure import Measure, catalog
 
@@ -12,16 +12,18 @@ from measures.measure import Measure, catalog
 @module.ui
 def page_ui() -> HTML:
     measures = catalog()
-    over_a_range = [a for a in Aggregation if a.localization is Localization.RANGE]
+    lead = "A measure turns the gap between an estimated curve and the truth into a number."
+    explore = tags.button("Try them in Explore", class_="btn primary", data_page="explore")
     return template(
         "guide.html",
+        heading=page_heading("Guide", lead, explore),
         total=len(measures),
         at_a_point=sum(m.aggregation is Aggregation.POINT for m in measures),
         localizations=Localization,
         derivatives=Derivative,
         losses=Loss,
-        over_a_range=over_a_range,
-        axes={axis: [a for a in over_a_range if a.axis is axis] for axis in Axis},
+        over_a_range=OVER_A_RANGE,
+        axes={axis: [a for a in OVER_A_RANGE if a.axis is axis] for axis in Axis},
         samples=[Measure(aggregation) for aggregation in Aggregation],
     )
 

@@ -6,11 +6,12 @@ from htmltools import HTML, Tag
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from measures.aspects import Derivative
-from measures.dashboard.board import cards, side_by_side
+from measures.dashboard.board import cards, columns, comparison
 from measures.dashboard.components import measure_summary, template
 from measures.dashboard.visitor import Visitor, assign
 from measures.lessons import lessons
 from measures.plots.palette import colours
+from measures.plots.scene import Scene
 
 # What stands for the pick when the answer is shown without one.
 NO_PICK = "none"
@@ -65,11 +66,11 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
         lesson, picked = lessons()[place()], picks().get(place())
         curves = lesson.curve_set
         if picked:
-            stage = side_by_side(curves, lesson.measures)
+            stage = comparison(columns(curves, lesson.measures), asked=lesson.asks)
         else:
             # Students guess from the curves themselves; a derivative's plot would give it away.
             heights = replace(lesson.asks, derivative=Derivative.FUNCTION)
-            stage = measure_summary(lesson.asks) + cards(curves, heights, reveal=False)
+            stage = measure_summary(lesson.asks) + cards(Scene(curves, heights), reveal=False)
         return template(
             "lesson.html",
             lessons=lessons(),

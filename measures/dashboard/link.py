@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
 from measures.dashboard.drawing import Drawing, read_drawing
+from measures.examples import DEFAULT_DISTRIBUTION, DOMAIN
 from measures.measure import Measure
 
 VERSION = "1"
@@ -16,8 +17,7 @@ LONGEST = 8000
 MOST_PINS = 3
 OWN = "own"
 EXAMPLES = ("1", "2", "3", "4")
-EXAMPLE_DOMAIN = (0.0, 1.0)
-DISTRIBUTIONS = ("beta(2,2)", "beta(2,5)", "beta(5,2)")
+DISTRIBUTIONS = (DEFAULT_DISTRIBUTION, "beta(2,5)", "beta(5,2)")
 VIEWS = {"panels": "Panels", "compare": "Side by side", "draw": "Draw your own"}
 
 
@@ -77,7 +77,7 @@ def read_link(fragment: str, pages: Collection[str]) -> tuple[Link, str | None]:
         "measure": Measure.parse,
         "pin": lambda _: _read_pins([text for key, text in pairs if key == "pin"]),
         "drawing": lambda text: read_drawing(
-            [point.split(",") for point in text.split(";")], EXAMPLE_DOMAIN
+            [point.split(",") for point in text.split(";")], DOMAIN
         ),
     }
     settings, unreadable = {}, []

@@ -124,7 +124,7 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
     def subject() -> str:
         curves, own = visitor.curve_set(), visitor.own_set()
         law = describe_distribution(curves.distribution)
-        parts = [curves.title or "Your curves", f"X ~ {law.capitalize()}" if law else ""]
+        parts = [curves.title or "Your curves", f"X\xa0~\xa0{law.capitalize()}" if law else ""]
         if visitor.example() == OWN and own is not None and own.truth is None:
             standing_in = own.estimates.keys() - curves.estimates.keys()
             parts += [f"{name} stands in for the truth" for name in standing_in]

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum
 from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from measures.aspects import Aggregation, Axis, Derivative, Localization, Loss
-from measures.dashboard.components import template
+from measures.dashboard.components import options_of, template
 from measures.engine.scoring import Scores
 from measures.measure import Measure
 from measures.measure_map import MeasureMap, map_ranks
@@ -31,10 +30,6 @@ class Aspect:
     of: Callable[[Measure], object]
 
 
-def _options(aspect: type[Enum]) -> dict[str, str]:
-    return {str(option.value): option.label for option in aspect}  # type: ignore[attr-defined]
-
-
 def _over_a_range(measure: Measure) -> bool:
     return measure.aggregation.localization is Localization.RANGE
 
@@ -45,13 +40,13 @@ def _scope(measure: Measure) -> str | None:
 
 ASPECTS = {
     "localization": Aspect(
-        "Localization", _options(Localization), lambda m: m.aggregation.localization
+        "Localization", options_of(Localization), lambda m: m.aggregation.localization
     ),
-    "derivative": Aspect("Characteristic", _options(Derivative), lambda m: m.derivative.value),
-    "loss": Aspect("Loss", _options(Loss), lambda m: m.loss),
-    "axis": Aspect("Axis", _options(Axis), lambda m: _over_a_range(m) and m.aggregation.axis),
-    "aggregation": Aspect("Aggregation", _options(Aggregation), lambda m: m.aggregation),
-    "scope": Aspect("Scope", {"whole": "Whole", "central": "5–95%"}, _scope),
+    "derivative": Aspect("Characteristic", options_of(Derivative), lambda m: m.derivative.value),
+    "loss": Aspect("Loss", options_of(Loss), lambda m: m.loss),
+    "axis": Aspect("Axis", options_of(Axis), lambda m: _over_a_range(m) and m.aggregation.axis),
+    "aggregation": Aspect("Aggregation", options_of(Aggregation), lambda m: m.aggregation),
+    "scope": Aspect("Scope", {"whole": "Whole", "central": "5%–95%"}, _scope),
 }
 
 

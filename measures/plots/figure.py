@@ -26,6 +26,7 @@ FORMATS = ("png", "svg", "pdf")
 MOST_MEASURES = 3
 _WIDTH = 7.2
 _LETTERS_PER_INCH = 17
+_CAPTION_LINE = 0.12
 
 
 def figure(curve_set: CurveSet, measures: Measure | str | Sequence[Measure | str]) -> Any:
@@ -41,19 +42,26 @@ def figure(curve_set: CurveSet, measures: Measure | str | Sequence[Measure | str
     across = min(3, len(names)) if len(scenes) == 1 else 1
     down = -(-len(names) // across)
     row_height = 1.3 if len(scenes) > 1 else {1: 3.4, 2: 2.6, 3: 1.8}[across]
-    look = theme(_WIDTH, 1.6 + down * row_height, base_size=8.5) + p9.theme(
+    letters = round((_WIDTH / len(scenes) - 0.6) * _LETTERS_PER_INCH)
+    panels = [scene.panels(names) for scene in scenes]
+    captions = _level(list(map(_caption, scenes, panels)), round(1.08 * letters))
+    height = 1.3 + down * row_height + _CAPTION_LINE * captions[0].count("\n")
+    look = theme(_WIDTH, height, base_size=8.5) + p9.theme(
         plot_title=p9.element_text(size=9),
         plot_subtitle=p9.element_text(size=7.5),
         plot_caption=p9.element_text(ha="left", size=7),
         panel_spacing_x=0.025,
         panel_spacing_y=0.015,
     )
-    letters = round((_WIDTH / len(scenes) - 0.6) * _LETTERS_PER_INCH)
     titles = _level([wording.title(scene.measure) for scene in scenes], round(0.82 * letters))
     subtitles = _level([_settings(scene) for scene in scenes], letters)
     columns = [
-        _column(scene, names, across, letters) + p9.labs(title=title, subtitle=subtitle) + look
-        for scene, title, subtitle in zip(scenes, titles, subtitles, strict=True)
+        _column(scene, shown, across, letters)
+        + p9.labs(title=title, subtitle=subtitle, caption=caption)
+        + look
+        for scene, shown, title, subtitle, caption in zip(
+            scenes, panels, titles, subtitles, captions, strict=True
+        )
     ]
     return reduce(operator.or_, columns)
 
@@ -71,8 +79,7 @@ def save_figure(curve_set: CurveSet, measures: Any, path: str | PathLike[str]) -
     file.write_bytes(figure_bytes(curve_set, measures, file.suffix.lower().removeprefix(".")))
 
 
-def _column(scene: Scene, names: list[str], across: int, letters: int) -> p9.ggplot:
-    panels, curve_set = scene.panels(names), scene.curve_set
+def _column(scene: Scene, panels: list[Panel], across: int, letters: int) -> p9.ggplot:
     corners = pd.DataFrame(
         {"panel": place, "x": [p.frame.x.low, p.frame.x.high][end], "y": y}
         for place, p in enumerate(panels)
@@ -86,6 +93,8 @@ def _column(scene: Scene, names: list[str], across: int, letters: int) -> p9.ggp
     headings = {
         str(place): _heading(p, scene.digits, letters // across) for place, p in enumerate(panels)
     }
+    derivative, label = scene.measure.derivative, scene.curve_set.y_label
+    y_title = f"{derivative.label} of {label}" if derivative else label
     own_scales = any(panel.has_own_scale for panel in panels)
     return (
         p9.ggplot(corners, p9.aes("x"))
@@ -99,16 +108,12 @@ def _column(scene: Scene, names: list[str], across: int, letters: int) -> p9.ggp
         )
         + p9.scale_x_continuous(expand=(0.025, 0), breaks=_breaks, labels=_labels)
         + p9.scale_y_continuous(expand=(0, 0), breaks=_breaks, labels=_labels)
-        + p9.labs(
-            caption=textwrap.fill(_caption(scene, panels), round(1.08 * letters)),
-            x=_shortened(curve_set.x_label, letters),
-            y=_shortened(scene.y_title, 45),
-        )
+        + p9.labs(x=_shortened(scene.curve_set.x_label, letters), y=_shortened(y_title, 45))
     )
 
 
 def _settings(scene: Scene) -> str:
-    settings, distribution = scene.in_force(), scene.curve_set.distribution
+    settings, distribution = scene.remarks.in_force(), scene.curve_set.distribution
     if scene.measure.needs_distribution:
         settings.append(f"X ~ {describe_distribution(distribution) or 'as given'}")
     unbroken = "; ".join(setting.replace(" ", "\N{NO-BREAK SPACE}") for setting in settings)
@@ -133,6 +138,8 @@ def _heading(panel: Panel, digits: int, letters: int) -> str:
 
 def _caption(scene: Scene, panels: list[Panel]) -> str:
     entries = [f"{_looks(shape, panels[0])}: {_lower(shape.meaning)}." for shape in key(panels)]
+    for reason, names in scene.remarks.reasons(panel.name for panel in panels).items():
+        entries.append(f"({', '.join(_shortened(name, 20) for name in names)}) {reason}")
     if (count := len(scene.curve_set.estimates)) > len(panels):
         entries.append(f"{len(panels)} of {count} estimates are shown; ranks are among all.")
     return " ".join(entries)

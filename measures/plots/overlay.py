@@ -46,6 +46,8 @@ class Overlay:
             return list(self._roots())
         if aggregation.axis is Axis.X:
             return list(self._extremes())
+        if np.isnan(self.result.value):
+            return []
         shapes = list(self._tolerance()) if loss.is_threshold else []
         if aggregation in (Aggregation.MAXIMUM, Aggregation.MINIMUM, Aggregation.POINT):
             shapes += self._gaps()
@@ -116,7 +118,7 @@ class Overlay:
         if self.measure.loss.signed:
             above, below = np.maximum(truth, estimate), np.minimum(truth, estimate)
             yield Area(x, truth, above, self.colour, 0.34, "Above the truth, counted plus")
-            yield Area(x, below, truth, INK, 0.16, "Below the truth, counted minus")
+            yield Area(x, below, truth, INK, 0.22, "Below the truth, counted minus")
         else:
             gap = "The gap" if self.measure.loss.power == 1 else "The gap, before it is squared"
             yield Area(x, truth, estimate, self.colour, 0.26, gap)

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from measures.aspects import Aggregation, Axis
 from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
 from measures.engine.evidence import Result
@@ -15,6 +14,7 @@ from measures.measure import Measure
 from measures.plots import traces
 from measures.plots.overlay import Overlay
 from measures.plots.palette import TRUTH, colours
+from measures.plots.remarks import Remarks
 from measures.plots.shapes import Dots, Frame, Line, Shape
 from measures.wording import format_value
 
@@ -33,7 +33,15 @@ class Panel:
     curves: tuple[Line, Line]
     marks: list[Shape]
     result: Result
-    remark: str
+
+    @property
+    def exits(self) -> list[tuple[float, bool]]:
+        """Where the estimate leaves the frame for infinity: the share of x, and if upwards."""
+        estimate, frame = self.curves[1], self.frame
+        x, y = np.asarray(estimate.x), np.asarray(estimate.y)
+        inside = x[(y >= frame.y.low) & (y <= frame.y.high)]
+        ends = [end for end in (0, -1) if np.isinf(y[end]) and len(inside)]
+        return [(float(frame.x.share(inside[end])), bool(y[end] > 0)) for end in ends]
 
 
 class Scene:
@@ -50,8 +58,7 @@ class Scene:
         self.explanation = curve_set.explain(measure)
         self.colours = colours(curve_set.estimates)
         self._guests = guests
-        # Every estimate's note ends with this, so it need be said only once.
-        self.common_note = self.explanation.setting.note(measure)
+        self.remarks = Remarks(curve_set, measure, self.explanation)
 
     @cached_property
     def _frames(self) -> tuple[Frame, dict[str, Frame]]:
@@ -72,11 +79,6 @@ class Scene:
             if len({format_value(size, digits) for size in sizes.values()}) == len(sizes):
                 return digits
         return 7
-
-    @property
-    def y_title(self) -> str:
-        derivative, label = self.measure.derivative, self.curve_set.y_label
-        return f"{derivative.label} of {label}" if derivative else label
 
     def by_rank(self) -> list[str]:
         results = self.explanation.results
@@ -126,43 +128,9 @@ class Scene:
                     ),
                     sorted(marks, key=lambda shape: isinstance(shape, Dots)),
                     result,
-                    self.remark(name),
                 )
             )
         return panels
-
-    def in_force(self) -> list[str]:
-        """The numbers that the measure's settings come to on these curves."""
-        explanation, settings = self.explanation, []
-        if explanation.at is not None:
-            settings.append(f"x* = {self._place(explanation.at)}")
-        elif self.measure.scope is not None:
-            settings.append(f"S = [{', '.join(map(self._place, explanation.scope))}]")
-        if explanation.epsilon is not None:
-            settings.append(f"ε = {explanation.epsilon:.4g}")
-        return settings
-
-    def remark(self, name: str) -> str:
-        """The reason for an infinite, undefined or tied value, or the features compared."""
-        result = self.explanation.results[name]
-        sentences = [result.note.removesuffix(self.common_note).strip()]
-        if self.measure.aggregation.axis is Axis.X and np.isfinite(result.value):
-            sentences.insert(0, self._features(result.marks, self.explanation.truth_marks))
-        if others := result.tied_with:
-            listed = ", ".join(others) if len(others) <= 4 else f"{len(others)} others"
-            sentences.append(f"Tied with {listed}.")
-        return " ".join(filter(None, sentences))
-
-    def _features(self, of_estimate: Sequence[float], of_truth: Sequence[float]) -> str:
-        if self.measure.aggregation is Aggregation.ROOTS:
-            count = len(of_estimate)
-            return f"{count} root{'s' * (count != 1)}; the truth has {len(of_truth)}."
-        return f"At {self._place(of_estimate[0])}; the truth’s at {self._place(of_truth[0])}."
-
-    def _place(self, x: float) -> str:
-        """An x with enough digits to tell it from its neighbours, even in a range of years."""
-        low, high = self.explanation.domain
-        return format_value(x, 3 + max(0, round(np.log10(max(-low, high) / (high - low)))))
 
 
 def key(panels: Sequence[Panel]) -> list[Shape]:
@@ -170,7 +138,7 @@ def key(panels: Sequence[Panel]) -> list[Shape]:
     shapes: dict[str, Shape] = {}
     for panel in panels:
         for shape in (*panel.curves, *panel.marks):
-            if shape.meaning and shape.meaning not in shapes:
+            if shape.meaning and shape.meaning not in shapes and np.size(shape.x):
                 colour = panels[0].colour if shape.colour == panel.colour else shape.colour
                 shapes[shape.meaning] = replace(shape, colour=colour)
     return list(shapes.values())

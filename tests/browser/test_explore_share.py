@@ -173,3 +173,18 @@ def test_downloads_and_the_python_code_match_the_view(
     for table in (script["table"], pd.read_csv(download("csv"))):
         rows = sorted(zip(table["estimate"], table["value"], table["rank"], strict=True))
         assert rows == [(name, pytest.approx(value, rel=1e-9), rank) for name, value, rank in shown]
+
+
+def test_a_sketch_that_stops_short_of_the_ends_takes_them_along(visit):
+    page = visit(link="v=1&view=draw", phone=True)
+    expect(page.locator(".handles button")).to_have_count(9)
+    box = page.locator(".handles").bounding_box()
+    level = box["y"] + 0.15 * box["height"]
+    page.mouse.move(box["x"] + 0.07 * box["width"], level)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.93 * box["width"], level, steps=5)
+    page.mouse.up()
+    heights = page.locator(".handles button").evaluate_all(
+        "handles => handles.map(handle => parseFloat(handle.style.bottom))"
+    )
+    assert heights == pytest.approx([85] * 17, abs=1)

@@ -41,3 +41,26 @@ def test_a_lost_connection_is_explained_and_reconnecting_restores_the_view(visit
     page.get_by_role("button", name="Reconnect").click()
     expect(page.locator("#disconnected")).to_be_hidden()
     expect(page.locator(".about-curves")).to_contain_text("Example 4")
+
+
+def test_a_phone_that_wakes_up_rejoins_by_itself(visit):
+    page = visit(link="v=1&page=lessons&lesson=errors-that-cancel&lesson.pick=A", phone=True)
+    page.evaluate("Shiny.shinyapp.$socket.close()")
+    expect(page.locator("#disconnected")).to_be_visible()
+    with page.expect_navigation():
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.locator(".verdict")).to_contain_text("Right")
+    expect(page.locator("#disconnected")).to_be_hidden()
+
+
+def test_back_and_forward_turn_the_page_within_the_visit(visit):
+    page = visit("map", phone=True)
+    page.evaluate("window.sameVisit = true")
+    page.locator('.strip[data-open="maximum:absolute:0"]').tap()
+    expect(page).to_have_url(re.compile("page=explore"))
+    page.go_back()
+    expect(page.locator(".page:visible")).to_have_id("page-map")
+    expect(page).to_have_url(re.compile("page=map.*measure=maximum"))
+    page.go_forward()
+    expect(page.locator(".page:visible")).to_have_id("page-explore")
+    assert page.evaluate("window.sameVisit")

@@ -6,7 +6,7 @@ from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
 from measures.dashboard import backdrops, board
 from measures.dashboard.explore import view
-from measures.dashboard.explore.share import latex_table
+from measures.dashboard.explore.exports import latex_table
 from measures.examples import example
 from measures.measure import Measure
 from measures.plots.scene import Scene
@@ -41,7 +41,7 @@ def test_an_unforeseen_error_goes_to_the_log_and_not_to_the_visitor(monkeypatch,
 
 
 def test_unrevealed_cards_give_nothing_away():
-    html = str(board.cards(example(1), Measure("maximum"), reveal=False))
+    html = str(board.cards(Scene(example(1), Measure("maximum")), reveal=False))
     assert html.count("data-estimate") == 5
     for secret in ("data-value", "data-rank", "best", "gap"):
         assert secret not in html
@@ -70,3 +70,7 @@ def test_backdrops_are_shared_by_content_and_their_number_is_bounded(monkeypatch
 )
 def test_the_latex_table_has_a_value_and_a_rank_for_each_measure(measures, row):
     assert row in latex_table(BARE, [Measure(name) for name in measures])
+
+
+def test_the_latex_caption_explains_an_infinite_value():
+    assert "(D) Infinite: the difference" in latex_table(example(2), [Measure("maximum")])

@@ -38,6 +38,8 @@ def test_three_measures_stand_side_by_side_with_infinite_and_undefined_values():
     assert "D: rank 5 (∞)" in shown
     assert "A: undefined" in shown
     assert shown.count("E: ") == 3
+    for reason in ("(D) Infinite: the", "(A, B) Undefined: its basis", "(A, B) Tied for ranks 2–3"):
+        assert reason in " ".join(shown.split())
 
 
 def test_of_many_estimates_the_best_are_shown_and_the_rest_counted():

@@ -103,7 +103,7 @@ def test_every_measure_of_awkward_curves_gives_finite_shapes(name):
             assert "nan" not in layer
             assert "inf" not in layer
             if not np.isfinite(panel.result.value):
-                assert panel.remark or scene.common_note
+                assert scene.remarks.reason(panel.name) or scene.remarks.common
 
 
 @given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e6), st.sampled_from([1e-12, 1, 1e12]))

@@ -1,14 +1,13 @@
 """The radio buttons and fields, and their translation to and from a measure."""
 
 import json
-from collections.abc import Iterable
 from typing import Any
 
 from htmltools import Tag, TagChild
 from shiny import Inputs, ui
 
 from measures.aspects import Aggregation, Axis, Derivative, Localization, Loss
-from measures.dashboard.components import chips, subscripted
+from measures.dashboard.components import OVER_A_RANGE, chips, options_of, subscripted
 from measures.dashboard.link import DISTRIBUTIONS, EXAMPLES, OWN
 from measures.errors import MeasureError
 from measures.measure import MEDIAN, Interval, Measure, Quantile, Quantiles
@@ -19,20 +18,19 @@ PLACES = {"quantile": "A quantile of X", "x": "A value of x"}
 RADIOS = ("localization", "derivative", "loss", "axis", "aggregation", "scope", "place")
 BOXES = ("default_epsilon", "normalize")
 NUMBERS = ("epsilon", "q", "at_level", "at", "lower_level", "upper_level", "lower", "upper")
-_OVER_A_RANGE = [a for a in Aggregation if a.localization is Localization.RANGE]
 
 
 def controls_ui() -> Tag:
     aggregations = {
-        a.value: ui.span(ui.HTML(subscripted(a.label)), data_axis=a.axis) for a in _OVER_A_RANGE
+        a.value: ui.span(ui.HTML(subscripted(a.label)), data_axis=a.axis) for a in OVER_A_RANGE
     }
     distributions = {text: text.capitalize() for text in DISTRIBUTIONS} | {OWN: "As given"}
     return ui.div(
         _inline(chips("example", "Example", {n: n for n in EXAMPLES} | {OWN: "Your curves"})),
         ui.output_ui("reference_choice"),
-        _inline(chips("localization", "Localization", _choices(Localization))),
-        chips("derivative", "Functional characteristic", _choices(Derivative)).add_class("snug"),
-        chips("loss", "Loss", _choices(Loss), Loss.ABSOLUTE).add_class("snug"),
+        _inline(chips("localization", "Localization", options_of(Localization))),
+        chips("derivative", "Functional characteristic", options_of(Derivative)).add_class("snug"),
+        chips("loss", "Loss", options_of(Loss), Loss.ABSOLUTE).add_class("snug"),
         _when(
             "loss",
             [loss for loss in Loss if loss.is_threshold],
@@ -45,13 +43,15 @@ def controls_ui() -> Tag:
         _when(
             "localization",
             [Localization.RANGE],
-            _inline(chips("axis", "Axis of aggregation", _choices(Axis))),
+            _inline(chips("axis", "Axis of aggregation", options_of(Axis))),
             chips("aggregation", "Type of aggregation", aggregations),
             _when("aggregation", [Aggregation.QUANTILE], _fields("q", _number("q", "q", 0.5))),
             _when(
                 "aggregation",
                 [Aggregation.PRECISION],
-                _fields("normalize", ui.input_checkbox("normalize", "Scale weights to 1", True)),
+                _fields(
+                    "normalize", ui.input_checkbox("normalize", "Weights integrate to 1", True)
+                ),
             ),
             chips("scope", "Scope of aggregation", SCOPES),
             _when(
@@ -86,10 +86,6 @@ def controls_ui() -> Tag:
         role="group",
         aria_label="Curves and measure",
     )
-
-
-def _choices(aspect: Iterable[Any]) -> dict[str, str]:
-    return {str(option.value): option.label for option in aspect}
 
 
 def _inline(group: Tag) -> Tag:
@@ -129,7 +125,7 @@ def read_measure(input: Inputs) -> Measure:
         at_level = input.place() == "quantile"
         settings["at"] = Quantile(number("at_level", "at")) if at_level else number("at", "at")
     else:
-        on_axis = [a for a in _OVER_A_RANGE if a.axis == input.axis()]
+        on_axis = [a for a in OVER_A_RANGE if a.axis == input.axis()]
         aggregation = next((a for a in on_axis if a == input.aggregation()), on_axis[0])
         if aggregation is Aggregation.QUANTILE:
             settings["q"] = number("q", "q")

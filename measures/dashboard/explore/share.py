@@ -1,27 +1,19 @@
 """Keep and share: the link, the downloads, and the Python that reproduces the view."""
 
 import asyncio
-import re
-import textwrap
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 
 from htmltools import Tag
 from shiny import render, ui
 from shiny.session import require_active_session
 
-from measures import wording
-from measures.curve_set import CurveSet
 from measures.dashboard.components import explanation_of
-from measures.dashboard.drawing import drawing_name
+from measures.dashboard.explore.exports import SAVED_CURVES, csv_table, latex_table, python_code
 from measures.dashboard.explore.view import Choices
-from measures.dashboard.link import OWN
 from measures.dashboard.visitor import Visitor
 from measures.dashboard.workers import Lane, in_worker
-from measures.files.export import to_csv, to_latex
-from measures.measure import Measure
 
-SAVED_CURVES = "curves.json"
 FIGURES = {"png": "PNG", "svg": "SVG", "pdf": "PDF"}
 TABLES = {"csv": "CSV", "tex": "LaTeX"}
 
@@ -102,54 +94,3 @@ async def _figure(suffix: str, choices: Choices) -> bytes:
 
 async def _saved_curves(choices: Choices) -> str:
     return await in_worker(Lane.DATA, "measures.files.saved:curve_set_to_json", choices.curve_set)
-
-
-def csv_table(curve_set: CurveSet, measures: Sequence[Measure]) -> str:
-    return to_csv(curve_set.evaluate(measures))
-
-
-def latex_table(curve_set: CurveSet, measures: Sequence[Measure]) -> str:
-    """A row for each estimate; the caption names the measures, whose titles are too long to head
-    a column."""
-    import pandas as pd
-
-    scores = curve_set.score(measures)
-    columns, captions = {"Estimate": list(scores.names)}, []
-    for row, measure in enumerate(measures):
-        tag = f"({row + 1})" if len(measures) > 1 else ""
-        columns[f"Value {tag}".strip()] = scores.values[row]
-        columns[f"Rank {tag}".strip()] = scores.ranks[row]
-        captions.append(f"{tag} {wording.title(measure)}. {wording.direction(measure)}".strip())
-    return to_latex(pd.DataFrame(columns), caption=" ".join(captions))
-
-
-def python_code(choices: Choices, example: str, distribution: str) -> str:
-    """A script that gives the view's table and figure."""
-    imports = ["import measures as ms"]
-    if example == OWN:
-        lines = [
-            "# The file from the Curves button above.",
-            f'curves = ms.open_curve_set("{SAVED_CURVES}")',
-        ]
-    else:
-        lines = [f'curves = ms.example({example}, "{distribution}")']
-    if example != OWN and choices.drawing:
-        imports[:0] = [
-            "from dataclasses import replace",
-            "from scipy.interpolate import CubicSpline",
-        ]
-        for axis, values in zip("xy", zip(*choices.drawing, strict=True), strict=True):
-            lines += textwrap.wrap(f"{axis} = {list(values)}", 80, subsequent_indent=" " * 5)
-        name = drawing_name(choices.given)
-        lines += [
-            'drawing = ms.Curve.from_scipy(CubicSpline(x, y, bc_type="natural"))',
-            f'curves = replace(curves, estimates={{**curves.estimates, "{name}": drawing}})',
-        ]
-    calls = [re.sub(r"\b[A-Z]\w+\(", r"ms.\g<0>", repr(m)) for m in choices.measures]
-    lines += ["measures = [", *(f"    {call},".replace("'", '"') for call in calls), "]"]
-    lines += [
-        "table = curves.evaluate(measures)",
-        'print(table[["estimate", "measure", "value", "rank"]])',
-        'ms.save_figure(curves, measures, "figure.pdf")',
-    ]
-    return "\n".join([*imports, "", *lines])

@@ -84,7 +84,7 @@ def _results(choices: Choices) -> dict[str, Any]:
     epsilon, count = scene.explanation.epsilon, len(curve_set.estimates)
     start = min(max(choices.start, 0), (count - 1) // MOST_PANELS * MOST_PANELS)
     pager = template("pager.html", count=count, start=start, page_size=MOST_PANELS)
-    heading = template("measure.html", measure=choices.measure, in_force=scene.in_force())
+    heading = template("measure.html", measure=choices.measure, in_force=scene.remarks.in_force())
     results: dict[str, Any] = {
         "heading": str(heading),
         "epsilon": f"{epsilon:.4g}" if epsilon else "",
@@ -93,9 +93,9 @@ def _results(choices: Choices) -> dict[str, Any]:
         return results | {"html": _standings(scene, yours), "editor": _editor(choices, scene)}
     if choices.view == "compare":
         columns = board.columns(curve_set, choices.measures, [yours])
-        table = board.comparison(curve_set, columns, start, choices.pins)
+        table = board.comparison(columns, start, pins=choices.pins)
         return results | {"heading": _advice(choices), "html": f"{pager}{table}"}
-    return results | {"html": f"{pager}{board.scene_cards(scene, start)}"}
+    return results | {"html": f"{pager}{board.cards(scene, start)}"}
 
 
 def _advice(choices: Choices) -> str:
@@ -106,7 +106,7 @@ def _advice(choices: Choices) -> str:
     elif choices.measure not in choices.measures:
         text = f"{MOST_PINS} measures are pinned. Unpin one to see the measure you have chosen."
     else:
-        text = "Arrows show how each rank changes from the column to its left."
+        return ""
     return str(ui.p(text, class_="advice"))
 
 

@@ -1,0 +1,90 @@
+"""The words that go with a panel: why a value is infinite, undefined or tied."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from measures.aspects import Aggregation, Axis
+from measures.curve_set import CurveSet
+from measures.engine.evidence import Explanation
+from measures.measure import Measure
+from measures.plots import traces
+from measures.wording import format_value
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Remarks:
+    curve_set: CurveSet
+    measure: Measure
+    explanation: Explanation
+
+    @property
+    def common(self) -> str:
+        """What holds for every estimate, and so need be said only once."""
+        return self.explanation.setting.note(self.measure)
+
+    def in_force(self) -> list[str]:
+        """The numbers that the measure's settings come to on these curves."""
+        explanation, settings = self.explanation, []
+        if explanation.at is not None:
+            settings.append(f"x* = {self._place(explanation.at)}")
+        elif self.measure.scope is not None:
+            settings.append(f"S = [{', '.join(map(self._place, explanation.scope))}]")
+        if explanation.epsilon is not None:
+            settings.append(f"ε = {explanation.epsilon:.4g}")
+        return settings
+
+    def finding(self, name: str) -> str:
+        """The features that a measure along x compares."""
+        result, of_truth = self.explanation.results[name], self.explanation.truth_marks
+        if self.measure.aggregation.axis is not Axis.X or not np.isfinite(result.value):
+            return ""
+        if self.measure.aggregation is Aggregation.ROOTS:
+            count = len(result.marks)
+            return f"{count} root{'s' * (count != 1)}; the truth has {len(of_truth)}."
+        return f"At {self._place(result.marks[0])}; the truth’s at {self._place(of_truth[0])}."
+
+    def reason(self, name: str) -> str:
+        """Why this estimate's value is infinite, undefined or tied, if it is."""
+        sentences = [self._note(name)]
+        if others := self.explanation.results[name].tied_with:
+            listed = ", ".join(others) if len(others) <= _MOST_NAMED else f"{len(others)} others"
+            sentences.append(f"Tied with {listed} {self._tie(name)}.")
+        return " ".join(sentences).strip()
+
+    def reasons(self, names: Iterable[str]) -> dict[str, list[str]]:
+        """Each reason once, with the estimates that it holds for."""
+        holders = defaultdict(list)
+        for name in names:
+            if note := self._note(name):
+                holders[note].append(name)
+            if self.explanation.results[name].tied_with:
+                holders[f"Tied {self._tie(name)}."].append(name)
+        return dict(holders)
+
+    def _note(self, name: str) -> str:
+        note = self.explanation.results[name].note.removesuffix(self.common).strip()
+        return note.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
+
+    def _tie(self, name: str) -> str:
+        result = self.explanation.results[name]
+        reach = len(result.tied_with) / 2
+        ranks = f"for ranks {result.rank - reach:g}–{result.rank + reach:g}"
+        if len(result.tied_with) <= _MOST_NAMED and self._coincide(name, *result.tied_with):
+            return f"{ranks}: same {self.measure.derivative.symbol}"
+        return ranks
+
+    def _coincide(self, *names: str) -> bool:
+        curves = [self.curve_set.estimates[name] for name in names]
+        x = traces.grid(self.explanation.domain, *curves)
+        first, *others = (traces.heights(curve, x, self.measure.derivative) for curve in curves)
+        return all(np.array_equal(first, other, equal_nan=True) for other in others)
+
+    def _place(self, x: float) -> str:
+        """An x with enough digits to tell it from its neighbours, even in a range of years."""
+        low, high = self.explanation.domain
+        return format_value(x, 3 + max(0, round(np.log10(max(-low, high) / (high - low)))))
