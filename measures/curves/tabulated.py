@@ -12,7 +12,7 @@ from scipy.interpolate import PchipInterpolator, PPoly
 
 from measures.curves.curve import Curve
 from measures.curves.tabulated_breaks import as_steps, find_breaks, fit_between_breaks
-from measures.curves.tabulated_fit import DEGREE, Spline
+from measures.curves.tabulated_fit import DEGREE, Spline, straightened
 from measures.curves.tabulated_noise import (
     ACCURACY,
     LARGEST,
@@ -150,13 +150,18 @@ def _fit(x: Floats, y: Floats, step: Floats, smooth: bool) -> tuple[PPoly, list[
     rough = rough or roughness(u, v)
     floor = ACCURACY + LAST_DIGITS * np.abs(y).max() / height
     exact = Noise("none", np.full_like(v, floor))
+    attempts = []
     for noise in possible_noise(rough, step / height, floor) if smooth else [exact]:
         coarse = x.size < _SHORT and rough[-1].typical > 5 * noise.sd.max()
         splines, joins = fit_between_breaks(u, v, find_breaks(rough, noise), noise, coarse)
         unit = _splice(splines, [0.0, *(join.place for join in joins), 1.0])
-        if unit.x.size < 3 + x.size / 8:  # with more pieces, it is following larger noise
+        attempts.append((unit, noise, splines, joins))
+        if unit.x.size < 3 + x.size / 8:  # with more pieces, it may be following larger noise
             break
+    unit, noise, splines, joins = min(attempts, key=lambda attempt: attempt[0].x.size)
     jumps = [x[0] + length * join.place for join in joins if join.smoothness < 0]
+    if not jumps and (lines := straightened(u, v, noise, splines, unit(u))) is not None:
+        splines, unit = [lines], _splice([lines], [0.0, 1.0])
 
     coefficients = unit.c * height / length ** np.arange(len(unit.c))[::-1, None]
     coefficients[-1] += level

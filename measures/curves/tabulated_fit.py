@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -34,19 +34,18 @@ def fit_stretch(x: Floats, y: Floats, noise: Noise, coarse: bool) -> Spline:
     gained by looking for a spline with fewer knots than points.
     """
     candidates = chain(_polynomials(x, y, noise), () if coarse else _splines(x, y, noise))
-    # The rounding errors along a run of equal values amount to one observation.
-    observations = np.count_nonzero(np.diff(y)) + 1 if noise.kind == "rounding" else y.size
-
-    def cost(fit: _Fit) -> float:
-        """Schwarz's criterion; a fit far closer than the noise earns no more for it."""
-        spread = max(float(np.mean(fit.residuals**2)), 0.1)
-        return float(observations * np.log(spread) + fit.parameters * np.log(observations + 8))
-
+    cost = _criterion(y, noise)
     best, last, patience = None, None, 2
     for last in candidates:
         if noise.explains(last.residuals) and (best is None or cost(last) < cost(best)):
             best, patience = last, 2
-            if noise.kind == "none" or (noise.kind == "rounding" and best.parameters <= 2):
+            # Once a spline is as close as the noise allows, more knots could only follow the noise.
+            is_close = isinstance(best.spline, BSpline) and np.mean(best.residuals**2) <= 1
+            if (
+                noise.kind == "none"
+                or is_close
+                or (noise.kind == "rounding" and best.parameters <= 2)
+            ):
                 break
         elif best is not None and not (patience := patience - 1):
             break
@@ -57,6 +56,41 @@ def fit_stretch(x: Floats, y: Floats, noise: Noise, coarse: bool) -> Spline:
     if best is None and last is not None and x.size > MOST_PIECES:
         return last.spline
     return best.spline if best else _interpolate(x, y)
+
+
+def straightened(
+    x: Floats, y: Floats, noise: Noise, splines: list[Spline], fitted: Floats
+) -> Spline | None:
+    """One broken line through all the points, if it is simpler than these bent splines.
+
+    A corner that was found one point off leaves a stretch that only a curve can follow.
+    """
+    if noise.kind == "none" or all(_is_straight(spline) for spline in splines):
+        return None
+    # The splines' own knots were chosen to suit the points, as the corners of lines are.
+    parameters = len(splines) - 1
+    for spline in splines:
+        chosen_knots = len(spline.c) - spline.k - 1 if isinstance(spline, BSpline) else 0
+        parameters += spline.c.size + chosen_knots
+    lines = _broken_line(x, y, noise, min(parameters // 2, x.size // 3, _MOST_LINES))
+    cost, bent = _criterion(y, noise), _Fit(splines[0], (y - fitted) / noise.sd, parameters)
+    return lines.spline if lines is not None and cost(lines) < cost(bent) else None
+
+
+def _is_straight(spline: Spline) -> bool:
+    return (spline.k if isinstance(spline, BSpline) else len(spline.c) - 1) <= 1
+
+
+def _criterion(y: Floats, noise: Noise) -> Callable[[_Fit], float]:
+    """Schwarz's criterion; a fit far closer than the noise earns no more for it."""
+    # The rounding errors along a run of equal values amount to one observation.
+    observations = np.count_nonzero(np.diff(y)) + 1 if noise.kind == "rounding" else y.size
+
+    def cost(fit: _Fit) -> float:
+        spread = max(float(np.mean(fit.residuals**2)), 0.1)
+        return float(observations * np.log(spread) + fit.parameters * np.log(observations + 8))
+
+    return cost
 
 
 def _polynomials(x: Floats, y: Floats, noise: Noise) -> Iterator[_Fit]:
@@ -166,6 +200,7 @@ def _line(x: Floats, y: Floats) -> tuple[float, float]:
     return slope, y.mean() - slope * x.mean()
 
 
+@np.errstate(over="ignore")  # PCHIP divides by slopes, which may be vanishingly small
 def _interpolate(x: Floats, y: Floats) -> Spline:
     """A spline through every point; one that keeps their shape if a smooth one would ring."""
     spline = make_interp_spline(x, y, DEGREE if x.size > 8 else min(3, x.size - 1))

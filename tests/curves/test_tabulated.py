@@ -207,3 +207,25 @@ def test_any_points_give_a_finite_curve_on_their_range(points):
     curve = Curve.from_points(list(points), list(points.values()))
     assert curve.domain == (min(points), max(points))
     assert all(np.isfinite(curve(np.linspace(*curve.domain, 50), k)).all() for k in range(3))
+
+
+@pytest.mark.parametrize("n", [26, 51, 101])
+def test_coarsely_rounded_lines_stay_straight_and_splines_stay_bent(n):
+    rng, x = np.random.default_rng(n), grid(n)
+    for _ in range(20):
+        knots = np.array([0, *(np.array([1, 2]) + rng.uniform(-0.3, 0.3, 2)) / 3, 1])
+        slopes = np.cumsum(rng.choice([-1, 1], 3) * rng.uniform(1, 5, 3))
+        heights = np.append(0, np.cumsum(slopes * np.diff(knots)))
+        lines = Curve.from_points(x, np.interp(x, knots, heights).round(2))
+        spline = Curve.from_points(x, CubicSpline(knots, heights)(x).round(2))
+        assert not lines(FINE, 2).any()
+        assert spline(FINE, 2).any()
+
+
+def test_knots_do_not_chase_the_rounding_of_a_short_table():
+    rng, x, errors = np.random.default_rng(0), grid(26), []
+    for _ in range(40):
+        truth = CubicSpline(np.linspace(0, 1, 5), rng.normal(0, 0.5, 5), bc_type="natural")
+        curve = Curve.from_points(x, truth(x).round(2))
+        errors.append(np.abs(curve(FINE, 2) - truth(FINE, 2)).max() / np.abs(truth(FINE, 2)).max())
+    assert np.quantile(errors, 0.9) < 1  # as close as no curvature at all would be
