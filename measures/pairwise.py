@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from html import escape
 from itertools import combinations
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
+from measures import wording
 from measures.aspects import Aggregation
 from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
@@ -51,11 +53,17 @@ class Pairwise:
         ]
         return pd.DataFrame(rows, columns=["first", "second", "value", "note"])
 
+    def _remarks(self) -> list[str]:
+        heading = "{}, for x from {:g} to {:g}".format(wording.title(self.measure), *self.domain)
+        return [heading, *dict.fromkeys(filter(None, self.table()["note"]))]
+
     def __repr__(self) -> str:
-        return f"{self.measure}\n{self.values}"
+        heading, *notes = self._remarks()
+        return "\n".join([heading, self.values.map(wording.format_value).to_string(), *notes])
 
     def _repr_html_(self) -> str:
-        return f"<p><code>{self.measure}</code></p>{self.values.to_html()}"
+        heading, *notes = (f"<p>{escape(text)}</p>" for text in self._remarks())
+        return "".join([heading, self.values.map(wording.format_value).to_html(), *notes])
 
 
 def compare_pairs(

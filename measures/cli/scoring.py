@@ -16,8 +16,14 @@ from measures.errors import FileError
 from measures.files import export
 from measures.files.curves import Choices, curves_from_table, revise
 from measures.files.limits import MAX_BYTES, is_json, read_bytes
-from measures.files.observations import fit_arguments, observed_columns, read_sample
+from measures.files.observations import (
+    fit_arguments,
+    looks_like_observations,
+    observed_columns,
+    read_sample,
+)
 from measures.files.question import Question
+from measures.files.repetitions import study_command
 from measures.files.table import read_table
 from measures.files.vocabulary import Role
 from measures.measure import Measure, catalog
@@ -61,8 +67,7 @@ def run(request: Request) -> None:
     try:
         curve_set, observed = _load(request)
     except Question as question:
-        option = f" Answer with --{question.option}." if question.choices else ""
-        raise FileError(f"{question}{option}") from None
+        raise question.for_command() from None
     for remark in tables.remarks(curve_set):
         click.echo(remark, err=True)
     if request.save:
@@ -81,7 +86,7 @@ def run(request: Request) -> None:
         table = curve_set.evaluate(measures)
     if request.figure:
         _save_figure(curve_set, measures, request.figure)
-    write = {"text": tables.readable, "csv": export.to_csv, "latex": export.to_latex}
+    write = {"text": tables.readable, "csv": export.to_csv, "latex": tables.latex}
     click.echo(write[request.format](table), nl=False)
 
 
@@ -119,7 +124,17 @@ def _load(request: Request) -> tuple[CurveSet, dict[str, Any] | None]:
     table = read_table(data, request.file.name, request.sheet)
     if not request.fit:
         chosen = {role: list(getattr(request, role)) for role in Role if role != "truth"}
-        return curves_from_table(table, chosen, choices), None
+        if (command := study_command(table)) and not request.by:
+            raise FileError(
+                f"This table holds repetitions of a simulation. Summarise them with: {command}\n"
+                "To rank every single curve instead, give --by for each column that names them."
+            )
+        try:
+            return curves_from_table(table, chosen, choices), None
+        except Question as question:
+            if not looks_like_observations(table):
+                raise
+            raise FileError(f"{question} To fit observations, add --fit pspline.") from None
 
     from measures.fitting import fit_curve_set
 

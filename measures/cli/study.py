@@ -1,16 +1,29 @@
-"""``curve-measures study``: from a design, or curves fitted elsewhere, to a report."""
+"""``curve-measures study``: from a design, or curves fitted elsewhere, to a report and a paper."""
+
+from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from measures.studies.results import StudyResults
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_FIGURES = (".pdf", ".svg", ".png")
+_FOR_ANY_RUN = {"out", "jobs", "scheduler", "no_report"}
+_FOR_DESIGNS = {"repetitions", "allow_code"}
+
+
+def _column(name: str, content: str) -> Any:
+    return click.option(name, metavar="COLUMN", help=f"Table: the column of {content}.")
 
 
 @click.command(short_help="Run a simulation study and write its report.")
 @click.argument("source", metavar="FILE_OR_PRESET")
 @click.option(
     "--out",
-    required=True,
     type=click.Path(file_okay=False, path_type=Path),
     help="Folder for the results. An unfinished run in it is continued.",
 )
@@ -19,60 +32,123 @@ import click
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @click.option("--allow-code", is_flag=True, help="Run the Python callables that the design names.")
 @click.option("--no-report", is_flag=True, help="Write the tables only.")
-@click.option("--truth", metavar="FORMULA", help="Table: the true function, if no column has it.")
-@click.option("--distribution", metavar="TEXT", help='Table: that of X, such as "beta(2,2)".')
+@click.option("--figure", type=_FILE, help="Save means and intervals as pdf, svg or png.")
+@click.option("--latex", type=_FILE, help="Save means and their errors as a LaTeX table.")
+@click.option("--versus", metavar="METHOD", help="Show paired differences in those two.")
+@click.option("--curves", type=_FILE, help="Save a scenario's fits as pdf, svg or png.")
+@click.option("--scenario", default=1, show_default=True, help="The one that --curves draws.")
 @click.option(
-    "--measure", "measures", metavar="ID", multiple=True, help="Table: a measure, or catalog."
+    "--measure",
+    "measures",
+    metavar="ID",
+    multiple=True,
+    help="What --figure and --latex show. Table: what to score, or catalog.",
 )
+@click.option("--truth", metavar="FORMULA_OR_COLUMN", help="Table: the true function.")
+@click.option("--distribution", metavar="TEXT", help='Table: that of X, such as "beta(2,2)".')
+@click.option("--domain", nargs=2, type=float, metavar="LOW HIGH", help="Table: the x to score.")
 @click.option("--center", is_flag=True, help="Table: centre each curve under the distribution.")
-@click.option("--x", metavar="COLUMN", help="Table: the column of x.")
-@click.option("--estimate", metavar="COLUMN", help="Table: the column of estimates.")
-@click.option("--se", metavar="COLUMN", help="Table: the column of standard errors.")
-@click.option("--method", metavar="COLUMN", help="Table: the column of methods.")
-@click.option("--repetition", metavar="COLUMN", help="Table: the column of repetitions.")
+@_column("--x", "x")
+@_column("--estimate", "estimates")
+@_column("--se", "standard errors")
+@_column("--method", "methods")
+@_column("--repetition", "repetitions")
 def study(
     source: str,
-    out: Path,
-    repetitions: int | None,
-    jobs: int | None,
-    scheduler: str | None,
-    allow_code: bool,
-    no_report: bool,
-    **for_tables: Any,
+    figure: Path | None,
+    latex: Path | None,
+    versus: str | None,
+    curves: Path | None,
+    scenario: int,
+    measures: tuple[str, ...],
+    **options: Any,
 ) -> None:
     """Run a simulation study, and write every value, a summary and a report.
 
     FILE_OR_PRESET is a design (a .toml file), a preset (splines-vs-fp, monotone, ordinal or
-    cyclic), or a table of curves fitted elsewhere, with columns for scenario, method,
-    repetition, x and estimate.
+    cyclic), a table of curves fitted elsewhere, with columns for scenario, method, repetition,
+    x and estimate, or the folder of a finished study.
 
     \b
-    curve-measures study monotone --out monotone --repetitions 20
-    curve-measures study fits.csv --out fits --truth "sin(2*pi*x)" --distribution "beta(2,2)"
+    curve-measures study monotone --out results --repetitions 20
+    curve-measures study fits.csv --out results --truth "sin(2*pi*x)" --distribution "beta(2,2)"
+    curve-measures study results --figure means.pdf --latex means.tex
     """
-    from measures.studies.design_file import read_study
+    is_table = Path(source).is_file() and Path(source).suffix.lower() != ".toml"
+    if (versus or (measures and not is_table)) and not (figure or latex):
+        raise click.UsageError("Here --measure and --versus choose what --figure or --latex shows.")
+    for path in filter(None, (figure, curves)):
+        if path.suffix.lower() not in _FIGURES:
+            raise click.UsageError(f"A figure is saved as .pdf, .svg or .png; got {path.name}.")
+    if latex and latex.resolve() == Path(source).resolve():
+        raise click.UsageError("That would overwrite the input. Choose another name to save to.")
+
+    given = {name: value for name, value in options.items() if value}
+    results = _results(source, is_table, measures, given)
+    folder = results.folder.path
+    click.echo(f"{results}\n\nSummary: {folder / 'summary.csv'}")
+    if (folder / "report.html").exists():
+        click.echo(f"Report:  {folder / 'report.html'}")
+    shown = [name for name in measures if name != "catalog"]
+    if latex:
+        _save(latex, results.to_latex(shown, versus))
+    if figure:
+        _save(figure, results.figure(shown, versus))
+    if curves:
+        _save(curves, results.curves_figure(scenario))
+    if not (latex or figure or curves):
+        click.echo(
+            f"For a paper: curve-measures study {folder} --figure means.pdf --latex means.tex"
+        )
+
+
+def _results(
+    source: str, is_table: bool, measures: tuple[str, ...], given: dict[str, Any]
+) -> StudyResults:
+    from measures.files.question import Question
+    from measures.studies.design_file import PRESETS, read_study
+    from measures.studies.results import open_study
     from measures.studies.runner import run_study
 
-    given = {name: value for name, value in for_tables.items() if value}
-    how: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "report": not no_report}
+    # A preset is often run into a folder of its own name.
+    if Path(source).is_dir() and not (source in PRESETS and "out" in given):
+        _refuse(set(given), "is for running a study, and this folder holds a finished one")
+        return open_study(source)
+    if "out" not in given:
+        raise click.UsageError("Give --out, the folder for the results.")
+    if is_table:
+        _refuse(given.keys() & _FOR_DESIGNS, "is for a .toml design")
+    else:
+        misplaced = given.keys() - _FOR_ANY_RUN - _FOR_DESIGNS
+        _refuse(misplaced, "is for a table of curves; a design states its own")
+    given |= {"report": not given.pop("no_report", False), "progress": True}
     try:
-        if Path(source).is_file() and Path(source).suffix.lower() != ".toml":
+        if is_table:
             from measures.studies.elsewhere import score_study
 
-            if repetitions or allow_code:
-                raise click.UsageError("--repetitions and --allow-code are for a .toml design.")
-            results = score_study(source, out, progress=True, **given, **how)
-        elif given:
-            option = next(iter(given)).removesuffix("s")
-            raise click.UsageError(f"--{option} is for a table of curves; a design states its own.")
-        else:
-            design = read_study(source, allow_code=allow_code)
-            results = run_study(design, out, repetitions=repetitions, progress=True, **how)
+            return score_study(source, measures=measures or None, **given)
+        return run_study(read_study(source, allow_code=given.pop("allow_code", False)), **given)
+    except Question as question:
+        raise question.for_command() from None
     except KeyboardInterrupt:
         raise click.ClickException(
             "Stopped. Finished repetitions are kept: the same command continues the study."
         ) from None
-    click.echo(results)
-    click.echo(f"\nSummary: {out / 'summary.csv'}")
-    if not no_report:
-        click.echo(f"Report:  {out / 'report.html'}")
+
+
+def _refuse(options: set[str], reason: str) -> None:
+    if options:
+        raise click.UsageError(f"--{min(options).replace('_', '-')} {reason}.")
+
+
+def _save(path: Path, content: Any) -> None:
+    """Write text, or a figure in the format that the suffix names."""
+    if not isinstance(content, str):
+        from measures.plots.theme import to_bytes
+
+        content = to_bytes(content, path.suffix.lower()[1:], dpi=300)
+    try:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    except OSError as error:
+        raise click.FileError(str(path), error.strerror) from None
+    click.echo(f"Saved:   {path}")

@@ -1,4 +1,4 @@
-"""Results as text for a terminal."""
+"""The `score` command's results as text."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import pandas as pd
 
 from measures import wording
 from measures.curve_set import CurveSet
+from measures.files.export import Rounded, to_latex
 from measures.files.remarks import all_notes
 from measures.measure import Measure
 
@@ -34,6 +35,18 @@ def readable(table: pd.DataFrame) -> str:
         lines = _aligned([[name, *map(_printable, cells)] for name, cells in columns.items()])
         blocks.append("\n".join([f"{wording.title(Measure.parse(text))}  [{text}]", *lines, ""]))
     return "\n".join(blocks)
+
+
+def latex(table: pd.DataFrame) -> str:
+    """The same blocks for a paper, under the measures' names."""
+    names = {"estimate": "Estimate", "first": "Estimate", "second": "Against"}
+    shown = table[[column for column in names if column in table]].rename(columns=names)
+    values = [Rounded(wording.format_value(value)) for value in table["value"]]
+    shown["Value"] = pd.Series(values, table.index, object)
+    if "rank" in table:
+        shown["Rank"] = table["rank"]
+    shown["measure"] = table["measure"].map(lambda text: wording.title(Measure.parse(text)))
+    return to_latex(shown, sections="measure")
 
 
 def _aligned(columns: Sequence[Sequence[str]]) -> list[str]:

@@ -74,7 +74,7 @@ def unused_note(table: Table, roles: Roles) -> list[str]:
         name
         for name in having(roles, Role.IGNORE)
         if table.is_numeric(name) and name not in table.unnamed and name != "_predict"
-        if read_name(name).role in (None, Role.X)
+        if read_name(name).role in (None, Role.X) and table.frame[name].nunique() > 1
     ]
     return [f"Columns not used: {listing(unused)}."] if unused else []
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from measures.curves.curve import Curve
 from measures.curves.shape import Domain
 from measures.engine.distributions import parse_distribution
 from measures.errors import FileError, FormulaError
+from measures.files.alignment import align, align_table, uniform_over
 from measures.files.columns import arrange, unused_note
 from measures.files.limits import Source
 from measures.files.points import Points, split_points
@@ -27,18 +28,23 @@ from measures.files.vocabulary import Role, read_name
 OBSERVED = "observed"
 UNIFORM = "uniform"
 NO_TRUTH = "none"
+Truth = str | Curve | Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
 class Choices:
     """What a file cannot say about its curves. `read_curves` describes the fields."""
 
-    truth: str | None = None
+    truth: Truth | None = None
     distribution: Any = None
     scale: str = "identity"
     truth_on_scale: bool = False
     align: str | float = "auto"
     level: float = 0.95
+
+    @property
+    def truth_text(self) -> str:
+        return self.truth.strip() if isinstance(self.truth, str) else ""
 
 
 def read_curves(
@@ -62,6 +68,7 @@ def read_curves(
         Column names, where the recognised roles will not do. `by` names the curves of a long table.
     truth
         A column, a curve's name, a formula or `"none"`. By default, one that is named as the truth.
+        A `Curve` or a function of x is taken to be on the scale of the comparison.
     distribution
         Of X: a family such as `"beta(2,2)"`, a SciPy distribution, an array of observed x, or
         `"observed"` for the file's own x. Plain `"uniform"` spans the curves' range.
@@ -89,7 +96,7 @@ def read_curves(
 
 def curves_from_table(table: Table, chosen: dict[Role, list[str]], choices: Choices) -> CurveSet:
     """The curve set when these columns are named outright and the rest are recognised."""
-    truth = (choices.truth or "").strip().casefold()
+    truth = choices.truth_text.casefold()
     is_x = read_name(truth).role is Role.X or truth in map(str.casefold, chosen.get(Role.X, []))
     if truth in map(str.casefold, table.columns) and not is_x:
         roles = override(table, chosen)
@@ -105,7 +112,7 @@ def build_curve_set(table: Table, roles: Roles, choices: Choices) -> CurveSet:
     scale = SCALES[choices.scale]
     rows, columns = arrange(table, roles)
     points, error_notes = split_points(rows, columns, having(roles, Role.LABEL), choices.level)
-    truth_points, formula, points = _pick_truth(points, choices.truth)
+    truth_points, given, points = _pick_truth(points, choices)
     notes = [*table.notes, *unused_note(table, roles), *error_notes]
     if empty := [one.name for one in points if one.is_empty]:
         if len(empty) == len(points):
@@ -121,8 +128,8 @@ def build_curve_set(table: Table, roles: Roles, choices: Choices) -> CurveSet:
     truth_scale = IDENTITY if choices.truth_on_scale else scale
     truth = truth_points.curve(truth_scale) if truth_points else None
     domain, range_notes = _shared_range(estimates | ({"the truth": truth} if truth else {}))
-    if formula:
-        truth = truth_from_formula(formula, domain, x_label, truth_scale, table.columns)
+    if given:
+        truth = given_truth(given, domain, x_label, truth_scale, table.columns)
     if scale is not IDENTITY:
         notes.append(f"Compared on the {scale.name} scale.")
     curve_set = CurveSet(
@@ -134,16 +141,7 @@ def build_curve_set(table: Table, roles: Roles, choices: Choices) -> CurveSet:
         x_label=x_label,
         y_label=scale.formula.format("y") if scale.name != "logit" else "logit(y)",
     )
-    if choices.align == "auto":
-        return _align_by_default(curve_set, table, points, scale)
-    if choices.align != "none" and scale is IDENTITY and _reference(points)[1] == 1:
-        raise Question(
-            "These estimates are ratios, which differ by a factor rather than a constant. "
-            "Choose the log scale to align them.",
-            "scale",
-            ["log"],
-        )
-    return align(curve_set, choices.align)
+    return align_table(curve_set, choices.align, table, points, scale)
 
 
 def revise(curve_set: CurveSet, choices: Choices) -> CurveSet:
@@ -153,13 +151,13 @@ def revise(curve_set: CurveSet, choices: Choices) -> CurveSet:
             "Only a table of curves can change scale; saved and fitted ones keep theirs."
         )
     truth, estimates = curve_set.truth, dict(curve_set.estimates)
-    wanted = (choices.truth or "").strip()
+    wanted = choices.truth_text
     if wanted in estimates and len(estimates) > 1:
         truth = estimates.pop(wanted)
     elif wanted.casefold() == NO_TRUTH:
         truth = None
     elif wanted:
-        truth = truth_from_formula(wanted, curve_set.domain, curve_set.x_label)
+        truth = given_truth(wanted, curve_set.domain, curve_set.x_label)
     distribution = choices.distribution
     if distribution is None or (isinstance(distribution, str) and distribution == OBSERVED):
         distribution = curve_set.distribution
@@ -168,14 +166,18 @@ def revise(curve_set: CurveSet, choices: Choices) -> CurveSet:
     return align(revised, choices.align)
 
 
-def truth_from_formula(
-    formula: str,
+def given_truth(
+    formula: Truth,
     domain: Domain,
     x_label: str,
     scale: Scale = IDENTITY,
     columns: Sequence[str] = (),
 ) -> Curve:
-    """A formula in x, or in the predictor's own name, on the given scale."""
+    """A curve, a function, or a formula in x or the predictor's name, put on the given scale."""
+    if isinstance(formula, Curve):
+        return formula
+    if not isinstance(formula, str):
+        return Curve.from_function(formula, domain)
     words = re.findall(r"[^\W\d][\w.]*", formula[:2000])
     own = [x_label.casefold(), *re.findall(r"[^\W\d][\w.]*", x_label.casefold())[:1]]
     variable = next((word for word in words if word.casefold() in own), "x")
@@ -198,7 +200,7 @@ def read_distribution(distribution: Any, own_x: np.ndarray, domain: Domain) -> A
     if not isinstance(distribution, str):
         return distribution
     if distribution.strip().casefold() == UNIFORM:
-        distribution = "uniform({!r},{!r})".format(*map(float, domain))
+        return uniform_over(domain)
     if distribution.strip().casefold() != OBSERVED:
         return parse_distribution(distribution)
     x = own_x[np.isfinite(own_x)]
@@ -211,31 +213,18 @@ def read_distribution(distribution: Any, own_x: np.ndarray, domain: Domain) -> A
     return x
 
 
-def align(curve_set: CurveSet, how: str | float) -> CurveSet:
-    """Remove each curve's constant: `"center"`, a reference x, or `"none"`."""
-    if how in ("none", "auto"):
-        return curve_set
-    if how in ("center", "centre"):
-        return curve_set.centered()
-    try:
-        reference = float(how)
-    except ValueError:
-        raise FileError(f"Align by 'none', 'center' or a value of x, not '{how}'.") from None
-    return curve_set.anchored(reference)
-
-
 def _pick_truth(
-    points: list[Points], wanted: str | None
-) -> tuple[Points | None, str | None, list[Points]]:
-    """The truth's points or its formula, and the estimates' points."""
-    wanted = (wanted or "").strip()
+    points: list[Points], choices: Choices
+) -> tuple[Points | None, Truth | None, list[Points]]:
+    """The truth's points or else the truth as it was given, and the estimates' points."""
+    wanted = choices.truth_text
     named = [one for one in points if one.name.casefold() == wanted.casefold() != "x"]
     truths = named or [one for one in points if one.is_truth]
     estimates = [one for one in points if not one.is_truth and all(one is not t for t in truths)]
     if not estimates:
         raise FileError("The file has a truth but no estimate to compare with it.")
-    if wanted and not named:
-        return None, None if wanted.casefold() == NO_TRUTH else wanted, estimates
+    if (wanted and not named) or callable(choices.truth):
+        return None, None if wanted.casefold() == NO_TRUTH else choices.truth, estimates
     if len(truths) > 1:
         names = [one.name for one in truths]
         raise Question(f"Which is the truth: {listing(names, 'or')}?", "truth", names)
@@ -256,32 +245,3 @@ def _shared_range(curves: dict[str, Curve]) -> tuple[Domain, list[str]]:
     if all(curve.domain == (lo, hi) for curve in curves.values()):
         return (lo, hi), []
     return (lo, hi), [f"Scored from {lo:.4g} to {hi:.4g}, the range that all curves share."]
-
-
-def _reference(points: list[Points]) -> tuple[float, float] | tuple[None, None]:
-    references = {one.reference for one in points}
-    return (references.pop() if len(references) == 1 else None) or (None, None)
-
-
-def _align_by_default(
-    curve_set: CurveSet, table: Table, points: list[Points], scale: Scale
-) -> CurveSet:
-    def noted(note: str) -> CurveSet:
-        return replace(curve_set, notes=(*curve_set.notes, note))
-
-    if {"smooth", "type"} <= {read_name(name).words for name in table.columns}:
-        note = "gratia's smooths are known only up to a constant, so all curves are centred"
-        if curve_set.distribution is not None:
-            return noted(f"{note}.").centered()
-        evenly = read_distribution(UNIFORM, points[0].x, curve_set.domain)
-        centred = replace(noted(f"{note}, evenly over x."), distribution=evenly).centered()
-        return replace(centred, distribution=None)
-    x, value = _reference(points)
-    if x is None or not curve_set.domain[0] <= x <= curve_set.domain[1]:
-        return curve_set
-    where = f"{curve_set.x_label} = {x:g}"
-    if (value, scale.name) in ((0, "identity"), (1, "log")):
-        return noted(f"The estimates are relative to {where}, so all are aligned.").anchored(x)
-    if value == 1:
-        return noted(f"The estimates are ratios to {where}. The log scale aligns the truth there.")
-    return curve_set

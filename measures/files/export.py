@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
+_NUMBER = re.compile(r"([-−]?(?:∞|\d+(?:[.,]\d+)*(?:e[-+−]?\d+)?))")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {
@@ -34,6 +37,9 @@ _LATEX = str.maketrans(
             "′": "'",
             "″": "''",
             "−": "-",
+            "±": r"\pm",
+            "²": "^2",
+            "·": r"\cdot",
             "∞": r"\infty",
             "≤": r"\leq",
             "≥": r"\geq",
@@ -48,6 +54,10 @@ _LATEX = str.maketrans(
         }.items()
     }
 )
+
+
+class Rounded(str):
+    """Numbers already rounded for show, such as "1.5e−7 ± 2.0e−8", to be typeset as mathematics."""
 
 
 def to_csv(table: pd.DataFrame) -> str:
@@ -68,21 +78,35 @@ def to_csv(table: pd.DataFrame) -> str:
     return safe.replace("\r", " ", regex=True).to_csv(index=False, lineterminator="\n")
 
 
-def to_latex(table: pd.DataFrame, digits: int = 4, caption: str | None = None) -> str:
+def to_latex(
+    table: pd.DataFrame, digits: int = 4, caption: str | None = None, sections: str | None = None
+) -> str:
     """The table for LaTeX's booktabs package, without its index.
 
     Numbers have `digits` significant digits and NaN is a dash. With a caption the result is a
-    floating `table`, otherwise a bare `tabular`.
+    floating `table`, otherwise a bare `tabular`. The column named by `sections` is not printed:
+    each of its values becomes a heading over its rows.
     """
-    alignment = "".join("r" if dtype.kind in "iuf" else "l" for dtype in table.dtypes)
-    header, *body = (
-        " & ".join(_latex_cell(cell, digits) for cell in row) + r" \\"
-        for row in [table.columns, *table.astype(object).itertuples(index=False)]
-    )
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body]
+
+    def line(cells: Iterable[object]) -> str:
+        return " & ".join(_latex_cell(cell, digits) for cell in cells) + r" \\"
+
+    shown = table.drop(columns=sections or [])
+    alignment = "".join("r" if _holds_numbers(column) else "l" for _, column in shown.items())
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", line(shown.columns)]
+    for title, rows in shown.groupby(table[sections], sort=False) if sections else [("", shown)]:
+        lines.append(r"\midrule")
+        if title:
+            heading = rf"\textbf{{{str(title).translate(_LATEX)}}}"
+            lines.append(rf"\multicolumn{{{len(alignment)}}}{{l}}{{{heading}}} \\")
+        lines += map(line, rows.astype(object).itertuples(index=False))
     lines += [r"\bottomrule", r"\end{tabular}"]
     if caption is not None:
-        opening = [r"\begin{table}", r"\centering", rf"\caption{{{caption.translate(_LATEX)}}}"]
+        opening = [
+            r"\begin{table}",
+            r"\centering\small",
+            rf"\caption{{{caption.translate(_LATEX)}}}",
+        ]
         lines = [*opening, *lines, r"\end{table}"]
     return "\n".join([r"% Needs \usepackage{booktabs}", *lines, ""])
 
@@ -97,19 +121,33 @@ def _spreadsheet_cell(cell: object) -> object:
     return cell
 
 
+def _holds_numbers(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf" or any(isinstance(cell, Rounded) for cell in column)
+
+
 def _latex_cell(cell: object, digits: int) -> str:
     import pandas as pd
 
     if cell is None or cell is pd.NA:
         return "--"
+    if isinstance(cell, Rounded):
+        return _mathematics(cell)
     if isinstance(cell, bool) or not isinstance(cell, Real):
         return str(cell).translate(_LATEX)
-    if isinstance(cell, Integral):
-        return f"${cell}$"
-    number = float(cell)
-    if math.isnan(number):
+    if math.isnan(cell):
         return "--"
-    if math.isinf(number):
-        return r"$\infty$" if number > 0 else r"$-\infty$"
-    mantissa, _, exponent = f"{number:.{digits}g}".partition("e")
-    return rf"${mantissa} \times 10^{{{int(exponent)}}}$" if exponent else f"${mantissa}$"
+    text = str(cell) if isinstance(cell, Integral) else f"{float(cell):.{digits}g}"
+    return _mathematics(text.replace("inf", "∞"))
+
+
+def _mathematics(text: str) -> str:
+    """Each number is set as mathematics, and any words beside it as text."""
+    pieces = _NUMBER.split(text)
+    pieces[::2] = [words.translate(_LATEX) for words in pieces[::2]]
+    for place in range(1, len(pieces), 2):
+        number = pieces[place].replace("−", "-").replace("∞", r"\infty")
+        mantissa, _, exponent = number.partition("e")
+        pieces[place] = (
+            rf"${mantissa} \times 10^{{{int(exponent)}}}$" if exponent else f"${number}$"
+        )
+    return "".join(pieces).replace(r"$ $\pm$ $", r" \pm ")

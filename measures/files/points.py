@@ -140,7 +140,7 @@ def _groups(table: Table, labels: list[str], most: int) -> Iterator[tuple[str, n
     if not most or (grouped := texts.groupby(labels, sort=False)).ngroups > most:
         raise FileError(
             f"A curve set may have up to {MAX_CURVES:,} curves, and this file has more. "
-            "To compare methods over many repetitions, read it as a study."
+            "To compare methods over many repetitions, use curve-measures study."
         )
     for rows in sorted(grouped.indices.values(), key=lambda rows: rows[0]):
         # A bare number says little: "group 1" rather than "1".

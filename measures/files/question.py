@@ -13,6 +13,10 @@ class Question(FileError):
         self.option = option
         self.choices = tuple(choices)
 
+    def for_command(self) -> FileError:
+        """The question as a command puts it, with the option that answers it."""
+        return FileError(f"{self} Answer with --{self.option}." if self.choices else str(self))
+
 
 def listing(names: Iterable[object], conjunction: str = "and", most: int = 8) -> str:
     """Names in quotes, for a sentence.

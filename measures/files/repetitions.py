@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from measures.files.limits import Source
 from measures.files.points import read_errors
 from measures.files.question import Question, listing
 from measures.files.roles import having, override, recognise
-from measures.files.table import read_table
+from measures.files.table import Table, read_table
 from measures.files.vocabulary import METHOD, REPETITION, Role, read_name
 
 _OWN_COLUMNS = ("method", "repetition", "x", "estimate", "se", "truth")
@@ -26,6 +27,20 @@ class Repetitions:
     factors: tuple[str, ...]
     x_label: str
     notes: tuple[str, ...]
+
+
+def study_command(table: Table) -> str:
+    """The command that scores this table as a study, if it holds repetitions of curves."""
+    roles = recognise(table)
+    labels = having(roles, Role.LABEL)
+    if not any(REPETITION.fullmatch(read_name(name).words) for name in labels):
+        return ""
+    if not having(roles, Role.X) or not having(roles, Role.ESTIMATE):
+        return ""
+    # A file's name is text from outside, and this is meant to be pasted into a shell.
+    file = table.name if re.fullmatch(r"\w[\w-]*\.[\w.-]+", table.name) else "FILE"
+    truth = "" if having(roles, Role.TRUTH) else ' --truth "FORMULA"'
+    return f"curve-measures study {file} --out results{truth}"
 
 
 def read_repetitions(

@@ -59,7 +59,10 @@ _WHOLE = {
         r"|bias|error|r?mse|variance|weights"
     ),
 }
-REPETITION = _pattern(r"(rep|repetition|replicate|replication|run|sim|iter|iteration|seed)( id)?")
+REPETITION = _pattern(
+    r"i|i? ?(rep|repl|repetition|replicate|replication|run|sim|simulation|iter|iteration|seed)"
+    r" ?(id|no|nr|num|number)?"
+)
 METHOD = _pattern(r"(method|model|estimator|curve)( name| id)?")
 GGPLOT_STYLE = _pattern(r"colou?r|fill|linewidth|linetype|weight|alpha|size|flipped aes")
 # These may stand beside a curve's name, as in "FP2 SE". The first that matches wins.

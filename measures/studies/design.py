@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from html import escape
 from math import prod
 from typing import Annotated, Any, Literal, Self
 
@@ -19,6 +20,7 @@ from measures.studies.specification import Name, OneOrMore, Specification, blami
 from measures.studies.truths import Truth, distribution_text
 
 MOST_SCENARIOS = 1000
+MOST_METHODS = 50
 MOST_OBSERVATIONS = 10_000_000
 MOST_REPETITIONS = 1_000_000
 _SHORT_LIST = re.compile(r"\[\n    ([^\]]{1,110}),\n\]")
@@ -58,7 +60,7 @@ class Study(Specification):
         [MSE, *DEFAULT_MEASURES]
     )
     truths: dict[Name, Truth] = Field(min_length=1, max_length=100)
-    methods: dict[Name, Method] = Field(min_length=1, max_length=50)
+    methods: dict[Name, Method] = Field(min_length=1, max_length=MOST_METHODS)
 
     def __init__(self, /, **keys: Any) -> None:
         try:
@@ -155,6 +157,18 @@ class Study(Specification):
         import tomli_w
 
         return _SHORT_LIST.sub(_on_one_line, tomli_w.dumps(self.to_dict()))
+
+    def __repr__(self) -> str:
+        count = self.scenario_count
+        return (
+            f"<Study {self.title!r}: {count:,} scenario{'s' * (count > 1)} × "
+            f"{self.repetitions:,} repetitions of {', '.join(self.methods)}>"
+        )
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self.to_toml())}</pre>"
 
     def identity(self) -> dict[str, str]:
         """A digest of each key that decides the values. More repetitions only add to them."""

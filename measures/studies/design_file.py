@@ -37,7 +37,7 @@ def read_study(source: str | Path, *, allow_code: bool = False) -> Study:
             content = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise StudyError(
-            f"Cannot read {source}: {error.strerror}. Give a TOML file or a preset: "
+            f"Cannot read {source}: {error.strerror}. Give a file or a preset: "
             f"{', '.join(PRESETS)}."
         ) from None
     return parse_study(content, code_folder=path.parent if allow_code else None)

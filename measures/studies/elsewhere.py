@@ -15,15 +15,19 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from measures.curves.curve import Curve
+from measures.curves.shape import Domain
+from measures.curves.stored import checked_domain
 from measures.engine.distributions import describe_distribution, parse_distribution
 from measures.errors import MeasuresError, StudyError
-from measures.files.curves import truth_from_formula
+from measures.files.alignment import uniform_over
+from measures.files.curves import UNIFORM, Truth, given_truth
 from measures.files.repetitions import Repetitions, read_repetitions
 from measures.measure import Measure
-from measures.studies.design import MOST_SCENARIOS, digest
+from measures.studies.design import MOST_METHODS, MOST_SCENARIOS, digest
 from measures.studies.folder import Manifest, Stored
 from measures.studies.layout import RESULT_COLUMNS, Block, Factors, Layout, Scenario
 from measures.studies.outcomes import DEFAULT_MEASURES, MSE, OUTCOMES, expand, measure_name
+from measures.studies.ranges import range_note, scored_range
 from measures.studies.results import StudyResults
 from measures.studies.runner import run
 from measures.studies.scoring import Comparison, Failure, Fit, check_measures, rows_of
@@ -32,7 +36,6 @@ from measures.studies.specification import blaming
 from measures.studies.truths import Target
 
 _TERM = "f"
-_MOST_METHODS = 50
 _COLUMN_NAME = re.compile(r"(?!(x|pi|e)$)[^\W\d][\w .]*", re.IGNORECASE)
 
 
@@ -40,9 +43,10 @@ def score_study(
     source: str | Path | pd.DataFrame,
     out: str | Path,
     *,
-    truth: str | Curve | None = None,
+    truth: Truth | None = None,
     distribution: Any = None,
     measures: Iterable[Measure | str] | None = None,
+    domain: Domain | None = None,
     center: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -55,9 +59,14 @@ def score_study(
     Parameters
     ----------
     truth
-        A formula, a `Curve` or the name of a column. By default, the table's truth column.
+        A formula, a `Curve`, a function or a column's name. By default, the table's truth column.
+    distribution
+        Of X, as in `read_curves`.
     measures
         By default a few common ones; ``"catalog"`` stands for all 228.
+    domain
+        The range of x to score; a curve that does not span it counts as failed. By default, each
+        scenario's is the range that all its curves share.
     center
         Whether every curve loses its mean under the distribution, as centred terms need.
     columns
@@ -68,12 +77,14 @@ def score_study(
     if isinstance(truth, str) and _COLUMN_NAME.fullmatch(truth.strip()):
         columns["truth"], truth = truth.strip(), None
     read = read_repetitions(source, **columns)
-    if isinstance(distribution, str):
+    if isinstance(distribution, str) and distribution.strip().casefold() == UNIFORM:
+        distribution = uniform_over((read.table["x"].min(), read.table["x"].max()))
+    elif isinstance(distribution, str):
         distribution = parse_distribution(distribution)
     title = "Simulation study" if isinstance(source, pd.DataFrame) else Path(source).stem
-    plan = FittedElsewhere(
-        read, title, truth, distribution, _chosen(measures, distribution), center
-    )
+    chosen = None if domain is None else checked_domain(domain)
+    names = _chosen(measures, distribution)
+    plan = FittedElsewhere(read, title, truth, distribution, names, chosen, center)
     return run(plan, out, jobs, scheduler, report, progress)
 
 
@@ -100,9 +111,10 @@ class FittedElsewhere:
         self,
         read: Repetitions,
         title: str,
-        truth: str | Curve | None,
+        truth: Truth | None,
         distribution: Any,
         measures: list[str],
+        chosen: Domain | None,
         center: bool,
     ) -> None:
         if center and distribution is None:
@@ -111,10 +123,10 @@ class FittedElsewhere:
         table = table.assign(**{name: _typed(table[name]) for name in read.factors})
         self.methods = table["method"].unique().tolist()
         groups = table.groupby([*read.factors] or np.zeros(len(table)), sort=False, dropna=False)
-        if groups.ngroups > MOST_SCENARIOS or len(self.methods) > _MOST_METHODS:
+        if groups.ngroups > MOST_SCENARIOS or len(self.methods) > MOST_METHODS:
             raise StudyError(
                 f"The table has {groups.ngroups:,} scenarios and {len(self.methods):,} methods; "
-                f"the limits are {MOST_SCENARIOS:,} and {_MOST_METHODS}. Remove the columns that "
+                f"the limits are {MOST_SCENARIOS:,} and {MOST_METHODS}. Remove the columns that "
                 "do not tell scenarios apart, or split the table."
             )
         self.parts = []
@@ -124,7 +136,7 @@ class FittedElsewhere:
                 for name in read.factors
             }
             with blaming(", ".join(f"{name} {level}" for name, level in factors.items()) or title):
-                domain, notes = _shared_range(rows)
+                domain, notes = scored_range(rows, chosen)
                 target = Target(_TERM, _truth(truth, rows, domain, read.x_label), distribution)
                 check_measures(measures, target)
                 repetitions = sorted(rows["repetition"].unique().tolist())
@@ -152,17 +164,17 @@ class FittedElsewhere:
             measures=measures,
             scenarios=scenarios,
             block_size=BLOCK_SIZE,
-            notes=[*read.notes, *_range_note(scenarios)]
+            notes=[*read.notes, range_note(scenarios)]
             + ["Every curve is centred under the distribution of X."] * center,
         )
         rows_digest = hashlib.sha256(pd.util.hash_pandas_object(table, index=False).to_numpy())
         identity = {
             "table": rows_digest.hexdigest(),
-            "truth": digest(truth.to_dict() if isinstance(truth, Curve) else truth),
+            "truth": digest(_stored(truth, target)),
             "distribution": digest(described or np.asarray(distribution, float).tolist()),
             "measures": digest(measures),
             "centring": digest(center),
-        }
+        } | ({"domain": digest(chosen)} if chosen else {})
         self.manifest = Manifest(identity=identity, layout=layout)
 
     def task(self, block: Block) -> Callable[[], Stored]:
@@ -186,7 +198,10 @@ def _fit(points: NDArray, domain: tuple[float, float]) -> Fit:
     if np.isnan(points[:, 1]).all():
         return Failure("The table has no values for this repetition.")
     try:
-        return [Curve.from_points(*points.T).restrict(domain)]
+        curve = Curve.from_points(*points.T)
+        if curve.domain[0] > domain[0] or curve.domain[1] < domain[1]:
+            return Failure("The curve has values only from {:g} to {:g}.".format(*curve.domain))
+        return [curve.restrict(domain)]
     except MeasuresError as error:
         return Failure(str(error))
 
@@ -201,47 +216,17 @@ def _typed(labels: pd.Series) -> pd.Series:
     return numbers.astype(int if whole else float)
 
 
-def _shared_range(rows: pd.DataFrame) -> tuple[tuple[float, float], list[str]]:
-    """Where every curve of a scenario has values: a table is never extrapolated."""
-    known = rows[np.isfinite(rows["x"]) & np.isfinite(rows["estimate"])]
-    distinct = known.drop_duplicates(["method", "repetition", "x", "estimate"])
-    clashing = distinct.duplicated(["method", "repetition", "x"], keep=False)
-    # A step is tabulated by a repeated x, but where most x repeat there are two curves.
-    stacked = clashing.groupby([distinct["method"], distinct["repetition"]]).mean() > 0.5
-    if stacked.any():
-        method, repetition = stacked.idxmax()
-        raise StudyError(
-            f"{method}, repetition {repetition}, has different estimates at the same x. Add a "
-            "column that tells these curves apart."
-        )
-    ends = known.groupby(["method", "repetition"])["x"].agg(["min", "max"])
-    ends = ends[ends["min"] < ends["max"]]
-    if ends.empty:
-        raise StudyError("No curve has values at two different x. Check the columns' roles.")
-    low, high = float(ends["min"].max()), float(ends["max"].min())
-    if low >= high:
-        (first, one), (second, other) = ends["min"].idxmax(), ends["max"].idxmin()
-        raise StudyError(
-            f"{first}, repetition {one}, and {second}, repetition {other}, share no range of x. "
-            "Tabulate all curves over the same range."
-        )
-    narrowed = low > ends["min"].min() or high < ends["max"].max()
-    note = f"Some curves end early, so all are scored from {low:g} to {high:g}."
-    return (low, high), [note] * bool(narrowed)
+def _stored(truth: Truth | None, target: Target) -> Any:
+    """The truth in plain values. A function is known by the curve that it gave."""
+    if not callable(truth):
+        return truth
+    return (truth if isinstance(truth, Curve) else target.curve).to_dict()
 
 
-def _range_note(scenarios: list[Scenario]) -> list[str]:
-    ranges = dict.fromkeys("{:g} to {:g}".format(*each.domains[_TERM]) for each in scenarios)
-    listed = "; ".join(list(ranges)[:6]) + "; and others" * (len(ranges) > 6)
-    return [f"Each scenario is scored on the range of x that all its curves share: {listed}."]
-
-
-def _truth(
-    truth: str | Curve | None, rows: pd.DataFrame, domain: tuple[float, float], variable: str
-) -> Curve:
-    if isinstance(truth, str):
-        return truth_from_formula(truth, domain, variable)
-    if not isinstance(truth, Curve):
+def _truth(given: Truth | None, rows: pd.DataFrame, domain: Domain, variable: str) -> Curve:
+    if given is not None:
+        truth = given_truth(given, domain, variable)
+    else:
         points = rows[["x", "truth"]].dropna().drop_duplicates()
         if points.empty:
             raise StudyError(

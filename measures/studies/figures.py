@@ -1,9 +1,11 @@
-"""The report's plotnine figures. Each function takes plain tables and returns SVG."""
+"""A study's plotnine figures, for the report and for print, from plain tables."""
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
-from typing import Any, Literal
+from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +13,24 @@ import plotnine as p9
 
 from measures.plots.palette import MUTED, TRUTH, colours
 from measures.plots.theme import theme, to_bytes
+from measures.studies.findings import spans_widely
 
-_WIDTH = 11
+_SCREEN_WIDTH, _PRINT_WIDTH = 11, 7.2
 _COLUMNS = 4
+_MARKERS = "os^Dv<>pPX"
+
+
+def svg(figure: str, *arguments: Any) -> bytes:
+    """One of the figures below, as the report shows it."""
+    draw: Any = {"curves": fitted_curves, "intervals": intervals}[figure]
+    return to_bytes(draw(*arguments))
 
 
 def _in_order(table: pd.DataFrame, *names: str) -> pd.DataFrame:
     return table.assign(**{n: pd.Categorical(table[n], table[n].unique()) for n in names})
 
 
-def fitted_curves(lines: pd.DataFrame, methods: Sequence[str]) -> bytes:
+def fitted_curves(lines: pd.DataFrame, methods: Sequence[str], in_print: bool = False) -> p9.ggplot:
     """A panel for each term and method. ``line`` is "truth", "mean" or a repetition's number."""
     several = lines["term"].nunique() > 1
     panel = lines["term"] + ": " + lines["method"] if several else lines["method"]
@@ -28,7 +38,12 @@ def fitted_curves(lines: pd.DataFrame, methods: Sequence[str]) -> bytes:
     lines, corners = zip(*(_framed(term) for _, term in lines.groupby("term")), strict=True)
     table = pd.concat(lines)
     rows = -(-table["panel"].nunique() // _COLUMNS)
-    plot = (
+    look = (
+        theme(_PRINT_WIDTH, 0.5 + 1.6 * rows, 8.5)
+        if in_print
+        else theme(_SCREEN_WIDTH, 2.15 * rows)
+    )
+    return (
         p9.ggplot(mapping=p9.aes("x", "y", group="stretch", color="method"))
         + p9.geom_blank(p9.aes("x", "y"), pd.concat(corners), inherit_aes=False)
         + p9.geom_path(data=table[~table["line"].isin(["truth", "mean"])], size=0.35, alpha=0.3)
@@ -36,11 +51,11 @@ def fitted_curves(lines: pd.DataFrame, methods: Sequence[str]) -> bytes:
         + p9.geom_path(data=table[table["line"] == "truth"], color=TRUTH, size=0.7)
         + p9.facet_wrap("panel", ncol=_COLUMNS, scales="free")
         + p9.scale_color_manual(colours(methods), guide=None)
-        + p9.scale_y_continuous(expand=(0, 0))
-        + theme(_WIDTH, 2.15 * rows)
+        + p9.scale_x_continuous(labels=_ticks)
+        + p9.scale_y_continuous(expand=(0, 0), labels=_ticks)
+        + look
         + p9.theme(axis_title=p9.element_blank(), panel_spacing_y=0.015)
     )
-    return to_bytes(plot)
 
 
 def _framed(lines: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -69,40 +84,51 @@ def intervals(
     table: pd.DataFrame,
     scenarios: Sequence[str],
     methods: Sequence[str],
-    axis: Literal["linear", "log", "differences"],
-) -> bytes:
-    """Each ``value`` give or take its ``margin``; hollow where it is not ``complete``."""
-    table = _in_order(table, "term")
+    reference: str | None = None,
+    in_print: bool = False,
+) -> p9.ggplot:
+    """Each ``value`` give or take its ``margin``, by ``panel``; hollow if not ``complete``.
+
+    With a ``reference``, the values are differences from that method. A figure in print has its
+    own legend, and markers that survive without colour.
+    """
+    logarithmic = (
+        reference is None
+        and table["value"].min() > 0
+        and any(spans_widely(values.to_numpy()) for _, values in table.groupby("panel")["value"])
+    )
     shown = [method for method in methods if method in set(table["method"])]
-    step = min(0.7 / len(shown), 0.25)
-    offsets = {method: step * (place - (len(shown) - 1) / 2) for place, method in enumerate(shown)}
-    margin = table["margin"]
-    table = table.assign(
-        y=-(table.index + table["method"].map(offsets)),
-        low=table["value"] - margin,
-        high=table["value"] + margin,
-        fill=table["method"].map(colours(methods)).where(table["complete"], "white"),
-    ).reset_index(drop=True)
-    differences, logarithmic = axis == "differences", axis == "log"
-    if logarithmic:
-        table["low"] = np.maximum(table["low"], table["value"].min() / 3)
+    table = _placed(table, shown, logarithmic)
+    panels = table["panel"].nunique()
+    height = -(-panels // 2) * (0.7 + len(scenarios) * max(0.3, 0.11 * len(methods)))
+    markers = dict(zip(methods, cycle(_MARKERS if in_print else "o")))
+    key: dict[str, Any] = {"limits": shown, "name": " ", "guide": "legend" if in_print else None}
+    quantity = "Mean" if reference is None else f"Mean paired difference from {reference}"
+    axis = [f"{quantity}, with 95% Monte Carlo interval"] * in_print
     places = -np.arange(len(scenarios))
-    stripes = pd.DataFrame({"low": places[1::2] - 0.5, "high": places[1::2] + 0.5})
-    height = 0.7 + len(scenarios) * max(0.3, 0.11 * len(methods))
-    plot = (
+    return (
         p9.ggplot(table, p9.aes("value", "y", color="method"))
-        + p9.geom_hline(yintercept=np.r_[stripes["low"], stripes["high"], 0.5], color="#e8e7e2")
-        + (p9.geom_vline(xintercept=0, color=MUTED) if differences else None)
-        + p9.geom_segment(p9.aes(x="low", xend="high", yend="y"), size=0.8)
-        + p9.geom_point(p9.aes(fill="fill"), size=2, stroke=0.7)
-        + p9.scale_fill_identity()
-        + p9.scale_color_manual(colours(methods), guide=None)
+        + p9.geom_hline(yintercept=np.append(places + 0.5, places[-1] - 0.5), color="#e8e7e2")
+        + (p9.geom_vline(xintercept=0, color=MUTED) if reference else None)
+        + p9.geom_segment(p9.aes(x="low", xend="high", yend="y"), size=0.8, show_legend=False)
+        + p9.geom_point(p9.aes(fill="method", shape="method"), size=2, stroke=0.7)
+        + p9.geom_point(
+            p9.aes(shape="method"),
+            table[~table["complete"]],
+            fill="white",
+            size=2,
+            stroke=0.7,
+            show_legend=False,
+        )
+        + p9.scale_color_manual(colours(methods), **key)
+        + p9.scale_fill_manual(colours(methods), **key)
+        + p9.scale_shape_manual(markers, **key)
         + (p9.scale_x_log10 if logarithmic else p9.scale_x_continuous)(labels=_ticks)
         + p9.scale_y_continuous(breaks=list(places), labels=list(scenarios), expand=(0, 0))
         + p9.coord_cartesian(ylim=(places[-1] - 0.5, 0.5))
-        + (p9.facet_wrap("term", scales="free_x", ncol=2) if table["term"].nunique() > 1 else None)
-        + p9.labs(x="logarithmic axis" if logarithmic else "")
-        + theme(_WIDTH / 2, height * -(-table["term"].nunique() // 2))
+        + (p9.facet_wrap("panel", scales="free_x", ncol=2) if panels > 1 or in_print else None)
+        + p9.labs(x="; ".join(axis + ["logarithmic axis"] * bool(logarithmic)))
+        + (theme(_PRINT_WIDTH, height + 0.8, 9) if in_print else theme(_SCREEN_WIDTH / 2, height))
         + p9.theme(
             axis_title_y=p9.element_blank(),
             axis_title_x=p9.element_text(size=8, color=MUTED),
@@ -112,7 +138,25 @@ def intervals(
             panel_spacing_y=0.03,
         )
     )
-    return to_bytes(plot)
+
+
+def _placed(table: pd.DataFrame, methods: Sequence[str], logarithmic: bool) -> pd.DataFrame:
+    """The ends of each interval, on a line of its own within its scenario's band."""
+    step = min(0.7 / len(methods), 0.25)
+    offsets = {name: step * (place - (len(methods) - 1) / 2) for place, name in enumerate(methods)}
+    table = table.assign(y=-(table.index + table["method"].map(offsets))).reset_index(drop=True)
+    floor = table.groupby("panel")["value"].transform("min") / 3 if logarithmic else -np.inf
+    return _in_order(table, "panel").assign(
+        low=np.maximum(table["value"] - table["margin"], floor),
+        high=table["value"] + table["margin"],
+    )
+
+
+def captioned(plot: p9.ggplot, caption: str) -> p9.ggplot:
+    if not caption:
+        return plot
+    look = p9.theme(plot_caption=p9.element_text(ha="left", size=7.5))
+    return plot + p9.labs(caption=textwrap.fill(caption, 125)) + look
 
 
 def _ticks(values: Sequence[Any]) -> list[str]:

@@ -12,21 +12,26 @@ from scipy.special import stdtrit
 
 from measures.plots.palette import INK, RANKS
 from measures.studies.layout import Layout
+from measures.studies.outcomes import MSE
 from measures.wording import format_value
 
 UNUSABLE = ["failed", "infinite", "undefined"]
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def repetitions(layout: Layout) -> str:
+    """Those of one scenario, such as "100 repetitions" or "98 to 100 repetitions"."""
+    counts = sorted({scenario.repetitions for scenario in layout.scenarios})
+    return f"{counts[0]:,} to " * (len(counts) > 1) + counted(counts[-1], "repetition")
 
 
 def size(layout: Layout) -> str:
     """Such as "9 scenarios × 100 repetitions, 2 methods, 4 measures"."""
-    counts = sorted({scenario.repetitions for scenario in layout.scenarios})
-    repetitions = f"{counts[0]:,} to " * (len(counts) > 1) + counted(counts[-1], "repetition")
     return (
-        f"{counted(len(layout.scenarios), 'scenario')} × {repetitions}, "
+        f"{counted(len(layout.scenarios), 'scenario')} × {repetitions(layout)}, "
         f"{counted(len(layout.methods), 'method')}, {counted(len(layout.measures), 'measure')}"
     )
 
@@ -62,11 +67,20 @@ def _per_fit(summary: pd.DataFrame) -> pd.DataFrame:
     return summary.groupby([summary.index, "method"], sort=False).head(1)
 
 
-def failures(summary: pd.DataFrame) -> pd.DataFrame:
+def failures(summary: pd.DataFrame) -> list[str]:
     """For each method that failed, how often and one reason."""
-    failing = summary[summary["failed"] > 0]
-    counts = _per_fit(failing).groupby("method", sort=False)["failed"].sum()
-    return failing.groupby("method", sort=False)[["note"]].first().join(counts).reset_index()
+    return [
+        f"{method} failed in {counted(rows['failed'].sum(), 'repetition')}. "
+        f"{'One reason: ' * bool(rows['failed'].sum() > 1)}{rows['note'].iloc[0]}"
+        for method, rows in _per_fit(summary[summary["failed"] > 0]).groupby("method", sort=False)
+    ]
+
+
+def row_labels(rows: pd.DataFrame, layout: Layout) -> np.ndarray:
+    """Each row's scenario, and its term if the model has several."""
+    several = np.array([len(scenario.domains) > 1 for scenario in layout.scenarios])[rows.index]
+    terms = np.where(several & (rows["measure"] != MSE), " · " + rows["term"], "")
+    return np.array(layout.labels(), object)[rows.index] + terms
 
 
 def against(pairs: pd.DataFrame, reference: str) -> pd.DataFrame:
@@ -105,6 +119,22 @@ def margin(mcse: pd.Series, count: pd.Series) -> np.ndarray:
 
 def finite_count(summary: pd.DataFrame) -> pd.Series:
     return summary["repetitions"] - summary[UNUSABLE].sum(axis=1)
+
+
+def intervals(rows: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """The finite means, or paired differences, in these rows, with their 95% margins.
+
+    One is ``complete`` if it leaves no repetition out.
+    """
+    if "versus" in rows:
+        value, error, count = rows["difference"], rows["mcse"], rows["pairs"]
+    else:
+        value, error, count = rows["finite_mean"], rows["finite_mcse"], finite_count(rows)
+    planned = [layout.scenarios[index].repetitions for index in rows.index]
+    table = rows[["measure", "term", "method"]].assign(
+        value=value, margin=margin(error, count), complete=count == planned
+    )
+    return table[np.isfinite(table["value"])]
 
 
 def spans_widely(means: np.ndarray) -> bool:

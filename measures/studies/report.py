@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from numpy.typing import NDArray
 
 from measures import wording
 from measures.measure import Measure, catalog
@@ -21,23 +20,36 @@ from measures.plots.palette import colours
 from measures.resources import WWW
 from measures.studies import findings
 from measures.studies.folder import StudyFolder
+from measures.studies.lines import CURVES_DRAWN, fitted_lines
 from measures.studies.outcomes import OUTCOMES, describe
 from measures.studies.results import StudyResults
 from measures.studies.workers import Workers, keyed
 
 Figure = tuple[tuple[str, Any], bytes]
-_CURVES_DRAWN = 15
 _MOST_PANELS = 40
 _MOST_MEASURES = 6
 _MOST_POOLED = 1000
 # By name, so that only a process that draws pays for importing plotnine.
-_FIGURES = "measures.studies.figures"
+_SVG = "measures.studies.figures:svg"
 _TEMPLATES = Path(__file__).parent / "templates"
+_environment = Environment(
+    loader=FileSystemLoader(_TEMPLATES),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=StrictUndefined,
+)
 
 
 def write_report(results: StudyResults, workers: Workers) -> None:
     report = Report(results)
     results.folder.write("report.html", report.render(workers(report.drawings)).encode())
+
+
+def overview_html(overview: pd.DataFrame, methods: list[str]) -> str:
+    """The table of `findings.overview`, for the report and the dashboard."""
+    template = _environment.get_template("overview.html")
+    return template.render(overview=overview, colours=colours(methods))
 
 
 class Report:
@@ -75,41 +87,23 @@ class Report:
         return np.linspace(0, len(scenarios) - 1, count).round().astype(int).tolist()
 
     def _curves(self, scenario: int) -> Callable[[], Figure]:
-        lines = _lines(self.results.folder, scenario)
-        return partial(
-            keyed, ("curves", scenario), f"{_FIGURES}:fitted_curves", lines, self.layout.methods
-        )
+        lines = fitted_lines(self.results.folder, scenario)
+        return partial(keyed, ("curves", scenario), _SVG, "curves", lines, self.layout.methods)
 
     def _intervals(self, measure: str) -> Iterable[Callable[[], Figure]]:
-        means = self.summary[self.summary["measure"] == measure]
-        pairs = self.differences[self.differences["measure"] == measure]
-        tables = {
-            "means": (means, "finite_mean", "finite_mcse", findings.finite_count(means)),
-            "differences": (pairs, "difference", "mcse", pairs["pairs"]),
-        }
-        for kind, (rows, value, error, count) in tables.items():
-            planned = [self.layout.scenarios[index].repetitions for index in rows.index]
-            table = rows[["term", "method"]].assign(
-                value=rows[value],
-                margin=findings.margin(rows[error], count),
-                complete=count == planned,
-            )
-            if len(table := table[np.isfinite(table["value"])]):
-                wide = findings.spans_widely(table["value"].to_numpy())
-                axis = "differences" if kind == "differences" else "log" if wide else "linear"
-                settings = self.layout.labels(), self.layout.methods, axis
-                yield partial(keyed, (kind, measure), f"{_FIGURES}:intervals", table, *settings)
+        for kind, rows, reference in (
+            ("means", self.summary, None),
+            ("differences", self.differences, self.reference),
+        ):
+            table = findings.intervals(rows[rows["measure"] == measure], self.layout)
+            if len(table):
+                table = table.assign(panel=table["term"])
+                settings = self.layout.labels(), self.layout.methods, reference
+                yield partial(keyed, (kind, measure), _SVG, "intervals", table, *settings)
 
     def render(self, figures: Iterable[Figure]) -> str:
-        environment = Environment(
-            loader=FileSystemLoader(_TEMPLATES),
-            autoescape=True,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            undefined=StrictUndefined,
-        )
         ranks = findings.mean_ranks(self.summary, self.layout)
-        return environment.get_template("report.html").render(
+        return _environment.get_template("report.html").render(
             report=self,
             layout=self.layout,
             labels=self.layout.labels(),
@@ -119,7 +113,8 @@ class Report:
             failures=findings.failures(self.summary),
             by_measure=ranks.groupby("measure").mean().loc[self.layout.measures],
             by_scenario=findings.comparable(ranks).groupby(level=0).mean(),
-            curves_drawn=_CURVES_DRAWN,
+            overview=overview_html(self.overview, self.layout.methods),
+            curves_drawn=CURVES_DRAWN,
             style=_style(),
             findings=findings,
             wording=wording,
@@ -130,7 +125,8 @@ class Report:
     def rows(self, measure: str) -> Iterable[Any]:
         """A measure's summary, each row with its paired difference from the reference."""
         means, pairs = (table[table["measure"] == measure] for table in self.results.tables)
-        return findings.with_differences(means, pairs, self.reference).itertuples()
+        rows = findings.with_differences(means, pairs, self.reference)
+        return rows.assign(label=findings.row_labels(rows, self.layout)).itertuples()
 
     def gaps(self, measure: str) -> list[tuple[str, str, str]]:
         """For each method with values that are not finite: its name, their counts and a reason."""
@@ -165,34 +161,6 @@ def _small_set(folder: StudyFolder) -> tuple[MeasureMap | None, int]:
             cases.append(by_case.reshape(-1, len(measures), len(layout.methods)))
     pooled = np.concatenate(cases)
     return map_ranks(pooled, measures, layout.methods), len(pooled)
-
-
-def _lines(folder: StudyFolder, scenario: int) -> pd.DataFrame:
-    """The truth, each method's mean curve and its first few fits, point by point."""
-    layout = folder.layout
-    terms = list(layout.scenarios[scenario].domains)
-
-    def column(block: Any, name: str) -> NDArray:
-        points = folder.read("curves", block, [name])[0].combine_chunks().flatten().to_numpy()
-        return points.reshape(len(terms), len(layout.methods), block.size, -1)
-
-    first = next(layout.blocks(scenario))
-    x, truth = (column(first, name)[:, :, :1] for name in ("x", "true_value"))
-    total, count, fits = np.zeros_like(x), np.zeros_like(x), []
-    with np.errstate(invalid="ignore"):
-        for block in layout.blocks(scenario):
-            estimates = column(block, "estimate")
-            total += np.nansum(estimates, axis=2, keepdims=True)
-            count += np.sum(~np.isnan(estimates), axis=2, keepdims=True)
-            if block.start < _CURVES_DRAWN:
-                fits.append(estimates[:, :, : _CURVES_DRAWN - block.start])
-        y = np.concatenate([truth, total / count, *fits], axis=2)
-    lines = ["truth", "mean", *map(str, range(1, y.shape[2] - 1))]
-    index = pd.MultiIndex.from_product(
-        [terms, layout.methods, lines, range(y.shape[3])], names=["term", "method", "line", "point"]
-    )
-    points = {"x": np.broadcast_to(x, y.shape).ravel(), "y": y.ravel()}
-    return pd.DataFrame(points, index).reset_index()
 
 
 def _data_url(media_type: str, content: bytes) -> str:

@@ -5,20 +5,23 @@ from __future__ import annotations
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from measures.curve_set import CurveSet
 from measures.errors import StudyError
 from measures.files.export import to_csv
-from measures.studies import findings
+from measures.studies import findings, paper
 from measures.studies.design import Study
 from measures.studies.design_file import parse_study
 from measures.studies.folder import StudyFolder
 from measures.studies.layout import Layout
-from measures.studies.outcomes import measure_name
 from measures.studies.simulation import Simulation
 from measures.studies.summary import Summary, summarize
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
 
 
 def open_study(path: str | Path) -> StudyResults:
@@ -64,9 +67,9 @@ class StudyResults:
         factors = [scenario.factors for scenario in self.layout.scenarios]
         return pd.DataFrame(factors, pd.RangeIndex(1, len(factors) + 1, name="scenario"))
 
-    def values(self, measure: object = None) -> pd.DataFrame:
-        """Every repetition's value and rank, under one measure or under all."""
-        filters = None if measure is None else [("measure", "==", measure_name(measure))]
+    def values(self, measures: paper.Measures = None) -> pd.DataFrame:
+        """Every repetition's value and rank, under some measures or under all."""
+        filters = [("measure", "in", paper.chosen(self.layout, measures))] if measures else None
         return pd.read_parquet(self.folder.path / "values", filters=filters)
 
     def curve_set(self, scenario: int, repetition: int, term: str | None = None) -> CurveSet:
@@ -76,6 +79,26 @@ class StudyResults:
             raise StudyError("This study was fitted elsewhere; its curves are in your own table.")
         simulation = Simulation(self.study or parse_study(design))
         return simulation.curve_set(scenario, repetition, term)
+
+    def figure(self, measures: paper.Measures = None, versus: str | None = None) -> ggplot:
+        """A plotnine figure of means and their intervals; by default, of the first measures.
+
+        With ``versus``, it shows each method's paired difference from that one.
+        """
+        return paper.means_figure(self.tables, self.layout, measures, versus)
+
+    def curves_figure(self, scenario: int = 1) -> ggplot:
+        """A plotnine figure of one scenario's fitted curves over the truth."""
+        return paper.curves_figure(self.folder, scenario)
+
+    def to_latex(self, measures: paper.Measures = None, versus: str | None = None) -> str:
+        """The numbers of `figure` as a LaTeX table, with a column for each method."""
+        return paper.latex_table(self.tables, self.layout, measures, versus)
+
+    @property
+    def notes(self) -> list[str]:
+        """Which methods failed and why, and how the curves were read."""
+        return [*findings.failures(self.tables.methods), *self.layout.notes]
 
     def write_tables(self) -> None:
         self.folder.write("summary.csv", to_csv(self.summary).encode())
@@ -89,13 +112,9 @@ class StudyResults:
 
     def __repr__(self) -> str:
         table = self._overview().to_string(float_format="{:.2f}".format, na_rep="-")
-        reasons = [
-            f"{trouble.method} failed: {trouble.note}"
-            for trouble in findings.failures(self.tables.methods).itertuples()
-        ]
-        parts = [self.layout.title, findings.size(self.layout), "", table, *reasons]
-        return "\n".join([*parts, *self.layout.notes])
+        return "\n".join([self.layout.title, findings.size(self.layout), "", table, *self.notes])
 
     def _repr_html_(self) -> str:
         heading = f"<b>{escape(self.layout.title)}</b>: {findings.size(self.layout)}"
-        return f"<p>{heading}</p>{self._overview().to_html(float_format='{:.2f}'.format)}"
+        table = self._overview().to_html(float_format="{:.2f}".format, na_rep="–")
+        return f"<p>{heading}</p>{table}" + "".join(f"<p>{escape(n)}</p>" for n in self.notes)

@@ -185,11 +185,21 @@ def test_a_curve_set_is_saved_and_opened_by_another_visitor(visit):
         page.click("#data-save")
     saved = download.value.path().read_bytes()
     assert list(open_curve_set(saved).estimates) == ["<b>near</b>", "=A1"]
+    assert open_curve_set(saved).distribution is None  # nobody chose one
     other = visit(link=AREA)
     expect(other.locator(".welcome")).to_be_visible()
     upload(other, saved, "curve-set.json")
     shows(other, "table.csv")
+    with other.expect_download() as download:
+        other.click("#data-save")
+    assert open_curve_set(download.value.path().read_bytes()).distribution is None
     assert ranked(other, "<b>near</b>")["=A1"] == pytest.approx((0.4, 2))
+
+
+def test_a_simulation_is_pointed_to_the_study_command(visit):
+    page = visit("data")
+    upload(page, pd.concat([LINES.assign(rep=1), LINES.assign(rep=2)]), "fits.csv")
+    shows(page, "curve-measures study fits.csv --out results")
 
 
 def test_failed_uploads_leave_the_curves_in_place(visit, tmp_path):

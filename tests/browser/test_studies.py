@@ -57,6 +57,8 @@ def test_from_the_form_to_explore(visit, assert_accessible, tmp_path):
             else abs(float(text.split()[0]) - row.mean) < row.mcse / 10
         )
 
+    assert download(page, "figure").startswith(b"%PDF")
+    assert download(page, "latex").decode() == library.to_latex(AREA)
     names = zipfile.ZipFile(io.BytesIO(download(page, "archive"))).namelist()
     assert {"study/report.html", "study/design.toml", "study/values/0002-0000001.parquet"} <= set(
         names

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import integrate, special, stats
 
+from measures.curves.curve import Curve
 from measures.errors import FileError, FormulaError, MeasuresError
 from measures.files.curves import read_curves
 from measures.files.question import Question
@@ -247,3 +248,10 @@ def test_rounding_is_remembered_on_the_log_scale():
 def test_refusals(columns, options, error, message):
     with pytest.raises(error, match=message):
         read_curves(pd.DataFrame(columns), **options)
+
+
+@pytest.mark.parametrize("truth", [np.square, Curve.from_formula("x^2", (0, 1))])
+def test_the_truth_may_be_a_function_or_a_curve(truth):
+    table = pd.DataFrame({"x": [0, 0.5, 1], "truth": [9, 9, 9], "line": [0, 0.5, 1]})
+    values = read_curves(table, truth=truth).evaluate(["integral:absolute:0"])["value"]
+    assert values.tolist() == pytest.approx([1 / 6])

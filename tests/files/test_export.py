@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from measures.files.export import to_csv, to_latex
+from measures.files.export import Rounded, to_csv, to_latex
 
 
 def rows(table):
@@ -56,3 +56,14 @@ def test_latex_escapes_labels_and_typesets_numbers():
 
 def test_a_caption_makes_a_floating_table():
     assert "\\caption{R\\_2}\n" in to_latex(pd.DataFrame({"n": [12345]}), caption="R_2")
+
+
+def test_sections_head_their_rows_and_rounded_numbers_keep_their_digits():
+    means = pd.Series([Rounded("−1.50e−7 ± 2.0e−8"), Rounded("undefined")], dtype=object)
+    assert to_latex(pd.DataFrame({"part": "a_1", "mean": means}), sections="part").splitlines()[
+        5:8
+    ] == [
+        r"\multicolumn{1}{l}{\textbf{a\_1}} \\",
+        r"$-1.50 \times 10^{-7} \pm 2.0 \times 10^{-8}$ \\",
+        r"undefined \\",
+    ]

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from measures.files.question import Question
-from measures.files.repetitions import read_repetitions
+from measures.files.repetitions import read_repetitions, study_command
+from measures.files.table import read_table
 
 WIDE = pd.DataFrame(
     [(n, r, x, x, n + x, r - x) for n in (50, 200) for r in (1, 2) for x in (0.0, 0.5, 1.0)],
@@ -31,3 +32,17 @@ def test_an_unfamiliar_counter_is_asked_for():
     with pytest.raises(Question, match="'n' or 'Lauf'"):
         read_repetitions(table)
     assert read_repetitions(table, repetition="Lauf").factors == ("n",)
+
+
+@pytest.mark.parametrize("counter", ["i", "isim", "sim_no", "Simulation", "rep.id"])
+def test_usual_counters_are_recognised(counter):
+    assert read_repetitions(WIDE.rename(columns={"sim": counter})).factors == ("n",)
+
+
+@pytest.mark.parametrize(("name", "shown"), [("fits.csv", "fits.csv"), ("a; rm b.csv", "FILE")])
+def test_only_repetitions_are_pointed_to_a_study(name, shown):
+    def command(rows):
+        return study_command(read_table(rows.to_csv().encode(), name))
+
+    assert command(WIDE) == f"curve-measures study {shown} --out results"
+    assert command(WIDE.query("sim == 1")) == ""

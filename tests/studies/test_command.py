@@ -30,7 +30,7 @@ def test_a_table_gets_the_report(command, tmp_path):
     result = command(LONG, "--truth", "sin(2*pi*x)", "--measure", "integral:absolute:0")
     assert result.exit_code == 0, result.output
     assert "gam failed" in result.stdout
-    assert "<strong>ns4</strong> failed in 1" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert "ns4 failed in 1 repetition" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
 def test_code_runs_only_with_its_option(command, design, tmp_path):
@@ -47,8 +47,10 @@ def test_code_runs_only_with_its_option(command, design, tmp_path):
     ("arguments", "message"),
     [
         (["missing.toml"], "Cannot read missing.toml"),
+        (["monotone", "--figure", "a.doc"], "saved as .pdf, .svg or .png"),
+        (["monotone", "--measure", "mse"], "choose what --figure or --latex shows"),
         (["monotone", "--truth", "x"], "--truth is for a table"),
-        ([LONG, "--repetitions", 3], "are for a .toml design"),
+        ([LONG, "--repetitions", 3], "--repetitions is for a .toml design"),
         (["monotone", "--scheduler", "tcp://127.0.0.1:1"], "either it or jobs"),
     ],
 )
@@ -56,3 +58,27 @@ def test_mistakes_go_to_stderr(command, arguments, message):
     result = command(*arguments)
     assert result.exit_code != 0
     assert message in result.stderr
+
+
+def test_a_finished_folder_gives_figures_and_a_table(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "For a paper" in command(LONG, "--truth", "sin(2*pi*x)", "--no-report").stdout
+    wanted = "study out --figure m.pdf --curves c.svg --latex m.tex --measure integral:squared:0"
+    result = CliRunner().invoke(main, wanted.split())
+    assert result.exit_code == 0, result.output
+    assert Path("m.pdf").read_bytes().startswith(b"%PDF")
+    assert b"<svg" in Path("c.svg").read_bytes()
+    assert Path("m.tex").read_text("utf-8").count("multicolumn") == 1
+    refused = CliRunner().invoke(main, ["study", "out", "--truth", "x"])
+    assert "--truth is for running a study" in refused.stderr
+
+
+def test_a_question_names_the_option_that_answers_it(command, tmp_path):
+    pd.read_csv(LONG).rename(columns={"rep": "Lauf"}).to_csv(tmp_path / "fits.csv")
+    assert "Answer with --repetition" in command(tmp_path / "fits.csv", "--truth", "x").stderr
+
+
+def test_score_points_a_simulation_to_this_command():
+    result = CliRunner().invoke(main, ["score", str(LONG), "--truth", "x"])
+    assert result.exit_code == 1
+    assert "curve-measures study simulation_long.csv --out results" in result.stderr

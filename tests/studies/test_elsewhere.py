@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from measures.curves.curve import Curve
 from measures.errors import MeasuresError, StudyError
 from measures.studies.elsewhere import score_study
 
@@ -65,6 +66,61 @@ def test_a_short_curve_narrows_its_scenario_and_says_so(score):
     results = score(table().query("not (n == 100 & method == 'b' & rep == 2 & x > 0.51)"))
     np.testing.assert_allclose(results.summary["mean"], [0.01, 0.02, 0.005, 0.01], rtol=1e-6)
     assert "0 to 0.5; 0 to 1" in repr(results)
+
+
+def test_missing_ends_are_explained_and_a_domain_scores_all_alike(score):
+    rows = table()
+    rows.loc[(rows["n"] == 100) & (rows["x"] < rows["rep"] / 10 - 0.01), "estimate"] = np.nan
+    narrowed = score(rows)
+    assert "set one domain, such as 0.3 to 1" in narrowed.notes[-1]
+    assert "0.3 to 1; 0 to 1" in narrowed.to_latex()
+    summary = score(rows, "alike", domain=(0.2, 1)).summary
+    assert summary["failed"].tolist() == [1, 1, 0, 0]
+    np.testing.assert_allclose(summary["mean"], 0.8 * np.array([0.015, 0.03, 0.005, 0.01]), 1e-6)
+    with pytest.raises(StudyError, match="No curve reaches from 0 to 2"):
+        score(rows, "wide", domain=(0, 2))
+
+
+@pytest.mark.parametrize("truth", [np.square, Curve.from_formula("x^2", (0, 1))])
+def test_the_truth_may_be_a_function_and_x_plainly_uniform(score, truth):
+    summary = score(table(), truth=truth, distribution="uniform", measures="mse").summary
+    np.testing.assert_allclose(summary["mean"][0], (1 + 4 + 9) / 3 / 100**2, rtol=1e-6)
+
+
+def test_the_latex_table_has_a_column_for_each_method(score):
+    results = score(table().query("not (n == 400 & method == 'b' & rep == 3)"))
+    assert results.to_latex().splitlines()[6:13] == [
+        r"Scenario & a & b \\",
+        r"\midrule",
+        r"\multicolumn{3}{l}{\textbf{Integrated absolute difference of f}} \\",
+        r"n = 100 & $0.0200 \pm 0.0058$ & $0.040 \pm 0.012$ \\",
+        r"n = 400 & $0.0050 \pm 0.0014$ & $0.0075 \pm 0.0025$ \\",
+        r" &  & (1 failed) \\",
+        r"\bottomrule",
+    ]
+    assert r"n = 100 & $-0.0200 \pm 0.0058$ \\" in results.to_latex(versus="b")
+
+
+def test_the_figure_draws_means_with_t_intervals(score):
+    results = score(table(sizes=[100]))
+    drawn = results.figure().data
+    np.testing.assert_allclose(drawn["value"], [0.02, 0.04], rtol=1e-6)
+    half_width = 4.302653 * np.array([0.01, 0.02]) / np.sqrt(3)
+    np.testing.assert_allclose(drawn["high"] - drawn["value"], half_width, rtol=1e-6)
+    np.testing.assert_allclose(results.figure(versus="a").data["value"], [0.02], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("ask", "message"),
+    [
+        (lambda results: results.values("integral:squared:0"), "did not score integral:squared:0"),
+        (lambda results: results.to_latex(versus="c"), "no method 'c'"),
+        (lambda results: results.curves_figure(3), "from 1 to 2"),
+    ],
+)
+def test_what_a_study_lacks_is_named(score, ask, message):
+    with pytest.raises(StudyError, match=message):
+        ask(score(table()))
 
 
 def test_a_factor_named_like_a_result_keeps_its_own_column(score):

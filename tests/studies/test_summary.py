@@ -66,7 +66,7 @@ def test_failures_infinities_and_undefined_values_are_counted(run):
     assert row["note"] == "RuntimeError: did not converge"
     pair = results.paired.iloc[0]
     assert pair[["pairs", "left_out", "wins", "ties", "losses"]].tolist() == [2, 3, 1, 0, 2]
-    assert "erratic failed: RuntimeError: did not converge" in repr(results)
+    assert "erratic failed in 1 repetition. RuntimeError: did not converge" in repr(results)
 
 
 def test_differences_turn_to_face_the_reference(run):

@@ -40,10 +40,6 @@ spline = "pspline(k=10)"
 """
 
 
-def _when(condition: str, *children: Any) -> Tag:
-    return ui.panel_conditional(condition, *children)
-
-
 def _pair(*children: Tag) -> Tag:
     return ui.div(*children, class_="pair")
 
@@ -53,23 +49,25 @@ def fields() -> list[Tag]:
     truths = {str(number): f"Example {number}" for number in range(1, 5)} | {"formula": "A formula"}
     return [
         chips("source", "Start from", {"preset": "A preset", "form": "A form", "toml": "TOML"}),
-        _when(
+        ui.panel_conditional(
             "input.source === 'preset'",
             ui.input_select(
                 "preset", "Preset", {name: keys["title"] for name, keys in presets.items()}
             ),
             *(
-                _when(f"input.preset === '{name}'", ui.p(keys["description"], class_="muted"))
+                ui.panel_conditional(
+                    f"input.preset === '{name}'", ui.p(keys["description"], class_="muted")
+                )
                 for name, keys in presets.items()
             ),
         ),
-        _when(
+        ui.panel_conditional(
             "input.source === 'form'",
             _pair(
                 ui.input_select("truth", "Truth", truths),
                 ui.input_text("distribution", "Distribution of X", "beta(2,2)"),
             ),
-            _when(
+            ui.panel_conditional(
                 "input.truth === 'formula'",
                 ui.input_text("formula", "Formula in x", "sin(2*pi*x)"),
                 _pair(ui.input_numeric("lower", "From x", 0), ui.input_numeric("upper", "To x", 1)),
@@ -89,8 +87,10 @@ def fields() -> list[Tag]:
             ),
             _pair(
                 ui.input_numeric("seed", "Seed", 1, min=0),
-                _when("input.outcome === 'r2'", ui.input_text("r2", "R²", "0.5")),
-                _when("input.outcome === 'sigma'", ui.input_text("sigma", "σ", "0.3")),
+                ui.panel_conditional("input.outcome === 'r2'", ui.input_text("r2", "R²", "0.5")),
+                ui.panel_conditional(
+                    "input.outcome === 'sigma'", ui.input_text("sigma", "σ", "0.3")
+                ),
             ),
             ui.input_checkbox_group(
                 "methods", "Methods", _METHODS, selected=["linear", "fp", "pspline"], inline=True
@@ -99,12 +99,12 @@ def fields() -> list[Tag]:
                 "measures", "Measures", {"few": "A few", "explore": "Explore's", "all": "All 228"}
             ),
         ),
-        _when(
+        ui.panel_conditional(
             "input.source === 'toml'",
             ui.input_text_area("toml", "Study file", _STARTER, rows=13, spellcheck="false"),
             ui.p("Built-in methods only: this page runs no code.", class_="muted"),
         ),
-        _when(
+        ui.panel_conditional(
             "input.source !== 'toml'",
             ui.input_numeric("repetitions", "Repetitions of each scenario", _REPETITIONS, min=1),
         ),

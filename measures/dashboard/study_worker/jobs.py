@@ -23,7 +23,7 @@ from measures.studies.design_file import parse_study
 from measures.studies.folder import StudyFolder
 from measures.studies.layout import Block
 from measures.studies.outcomes import describe, expand
-from measures.studies.report import Figure, Report
+from measures.studies.report import Figure, Report, overview_html
 from measures.studies.results import StudyResults, open_study
 from measures.studies.simulation import Simulation
 
@@ -96,26 +96,19 @@ def finish(design: str, folder: Path, repetitions: int) -> Shown:
     layout, summary = results.layout, results.tables.methods
     overview = findings.overview(summary, layout)
     rows = findings.with_differences(summary, results.tables.pairs, overview.index[0])
-    labels = np.array(layout.labels(), object)[rows.index]
-    several = any(len(scenario.domains) > 1 for scenario in layout.scenarios)
-    rows["label"] = labels + np.where(
-        several & (rows["measure"] != "mse"), " · " + rows["term"], ""
-    )
+    rows["label"] = findings.row_labels(rows, layout)
     by_measure = rows.groupby("measure")
     return Shown(
         design=design,
         title=layout.title,
         size=findings.size(layout),
         repetitions=repetitions,
-        notes=layout.notes
-        + [
-            f"{row.method} failed in {findings.counted(row.failed, 'repetition')}: {row.note}"
-            for row in findings.failures(summary).itertuples()
-        ],
+        notes=results.notes,
         methods=layout.methods,
         scenarios=layout.labels(),
         terms=[list(scenario.domains) for scenario in layout.scenarios],
-        overview=overview.rename_axis("method").reset_index().to_dict("records"),
+        overview=overview_html(overview, layout.methods),
+        reference=overview.index[0],
         measures={name: _table(name, by_measure.get_group(name)) for name in layout.measures},
     )
 
@@ -149,6 +142,16 @@ def _table(measure: str, rows: pd.DataFrame) -> MeasureTable:
 
 def curve_set(design: str, scenario: int, repetition: int, term: str | None) -> CurveSet:
     return _simulation(design).curve_set(scenario, repetition, term)
+
+
+def figure(folder: Path, measure: str) -> bytes:
+    from measures.plots.theme import to_bytes
+
+    return to_bytes(open_study(folder).figure(measure), "pdf")
+
+
+def latex(folder: Path, measure: str) -> str:
+    return open_study(folder).to_latex(measure)
 
 
 def drawings(folder: Path) -> list[bytes]:

@@ -46,7 +46,8 @@ class Shown:
     methods: list[str]
     scenarios: list[str]
     terms: list[list[str]]
-    overview: list[dict[str, Any]]
+    overview: str  # HTML
+    reference: str
     measures: dict[str, MeasureTable]
 
 

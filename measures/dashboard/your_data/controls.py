@@ -1,10 +1,10 @@
 """The page's layout and its fixed controls."""
 
-from htmltools import Tag, TagAttrs, TagChild
+from htmltools import Tag, TagAttrs
 from shiny import module, ui
 
 from measures.aspects import Aggregation, Derivative, Loss
-from measures.dashboard.components import button, card, chips, page_heading
+from measures.dashboard.components import button, card, chips, options_of, page_heading
 from measures.dashboard.your_data.state import Kind
 from measures.files.limits import MAX_BYTES
 
@@ -17,12 +17,16 @@ def truths(kind: Kind) -> dict[str, str]:
 
 
 def distributions(kind: Kind) -> dict[str, str]:
-    return {
+    offered = {
+        "none": "As saved" if kind == "saved" else "Not given",
         "uniform": "Uniform over the range",
-        "observed": "As saved" if kind == "saved" else "The x in the file",
+        "observed": "The x in the file",
         "family": "A named family…",
         "sample": "Observed values…",
     }
+    # Observations always have their x, and a saved set has none but its own.
+    needless = {"observations": "none", "saved": "observed"}.get(kind)
+    return {key: label for key, label in offered.items() if key != needless}
 
 
 @module.ui
@@ -39,10 +43,6 @@ def page_ui() -> Tag:
         ),
         class_="page-body stack",
     )
-
-
-def _when(condition: str, *children: TagChild) -> Tag:
-    return ui.panel_conditional(condition, *children)
 
 
 def _source() -> Tag:
@@ -127,26 +127,28 @@ def _comparison() -> Tag:
     return card(
         "Comparison",
         chips("truth", "Truth", truths("curves")),
-        _when("input.truth == 'formula'", text("formula", "Formula in x", "sin(2*pi*x)")),
+        ui.panel_conditional(
+            "input.truth == 'formula'", text("formula", "Formula in x", "sin(2*pi*x)")
+        ),
         ui.input_select("distribution", "Distribution of X", distributions("curves")),
-        _when(
+        ui.panel_conditional(
             "input.distribution == 'family'",
             text("family_of_x", "Family", "beta(2,2) or normal(50, 12)"),
         ),
-        _when(
+        ui.panel_conditional(
             "input.distribution == 'sample'",
             ui.input_text_area("sample", "Values of X, one to a line", rows=4, update_on="blur"),
         ),
         ui.div(
-            chips("scale", "Scale", {"identity": "As given", "log": "Log", "logit": "Logit"}),
-            _when(
+            chips("scale", "Scale", {"identity": "Original", "log": "Log", "logit": "Logit"}),
+            ui.panel_conditional(
                 "input.scale != 'identity'",
                 ui.input_checkbox("truth_on_scale", "The truth is already on this scale"),
             ),
             data_for="curves",
         ),
         ui.input_select("align", "Align the curves", alignments),
-        _when(
+        ui.panel_conditional(
             "input.align == 'reference'",
             ui.input_numeric("reference", "Reference x", 0, update_on="blur"),
         ),
@@ -169,13 +171,12 @@ def _pairs() -> Tag:
     def select(
         id: str, label: str, aspect: type[Aggregation | Loss | Derivative], first: str
     ) -> Tag:
-        options = {str(member.value): member.label for member in aspect}
-        return ui.input_select(id, label, options, selected=first)
+        return ui.input_select(id, label, options_of(aspect), selected=first)
 
     return card(
         "How far the estimates are from each other",
         ui.div(
-            select("pair_aggregation", "Aggregation", Aggregation, "expectation"),
+            select("pair_aggregation", "Aggregation", Aggregation, "integral"),
             select("pair_loss", "Loss", Loss, "absolute"),
             select("pair_derivative", "Compare", Derivative, "0"),
             class_="pair-controls",

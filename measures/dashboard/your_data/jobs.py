@@ -15,6 +15,7 @@ from measures.files import curves, observations
 from measures.files.limits import is_json, read_bytes
 from measures.files.question import Question
 from measures.files.remarks import all_notes
+from measures.files.repetitions import study_command
 from measures.files.roles import recognise
 from measures.files.table import Table, read_table
 from measures.files.vocabulary import Role
@@ -46,13 +47,12 @@ def inspect(request: Request) -> Outcome:
             request, settings, sheets=question.choices, message=str(question), is_question=True
         )
     if isinstance(content, CurveSet):
-        has_own = content.distribution is not None
-        suggested = Settings("saved", distribution="observed" if has_own else "uniform")
-        return Outcome(request, replace(request.settings or suggested, kind="saved"))
+        return Outcome(request, replace(request.settings or Settings(), kind="saved"))
     settings = request.settings or _suggested(content, request)
     roles = _roles(content, request, settings)
     columns = tuple(Column(name, _sample(content, name), roles[name]) for name in content.columns)
-    return Outcome(request, settings, columns, len(content.frame), content.sheets)
+    outcome = Outcome(request, settings, columns, len(content.frame), content.sheets)
+    return replace(outcome, study_command=study_command(content))
 
 
 def build(outcome: Outcome) -> Outcome:
@@ -159,7 +159,7 @@ def _choices(settings: Settings) -> curves.Choices:
     truth = {"file": None, "none": curves.NO_TRUTH}.get(settings.truth)
     if settings.truth == "formula":
         truth = settings.formula.strip() or curves.NO_TRUTH
-    distribution: Any = settings.distribution
+    distribution: Any = None if settings.distribution == "none" else settings.distribution
     if distribution == "family":
         distribution = needed(settings.family_of_x, "Type the distribution of X, then press Enter.")
     elif distribution == "sample":

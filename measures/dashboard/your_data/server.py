@@ -211,6 +211,8 @@ def _show_settings(settings: Settings) -> None:
     ui.update_select(
         "distribution", choices=distributions(settings.kind), selected=settings.distribution
     )
+    usual = "expectation" if settings.distribution == "observed" else "integral"
+    ui.update_select("pair_aggregation", selected=usual)
     ui.update_select("align", selected=settings.align)
     ui.update_numeric("reference", value=settings.reference)
     ui.update_checkbox("truth_on_scale", value=settings.truth_on_scale)

@@ -31,7 +31,7 @@ class Settings:
     kind: Kind = "curves"
     truth: str = "file"
     formula: str = ""
-    distribution: str = "uniform"
+    distribution: str = "none"
     family_of_x: str = ""
     sample: str = ""
     scale: str = "identity"
@@ -75,6 +75,7 @@ class Outcome:
     curve_set: CurveSet | None = None
     plot: str = ""  # HTML
     notes: tuple[str, ...] = ()
+    study_command: str = ""  # if the table holds a simulation's repetitions
     message: str = ""
     is_question: bool = False
     # Columns that would answer the question, and the role that the answer gives.

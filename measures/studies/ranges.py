@@ -1,0 +1,78 @@
+"""The range of x on which tabulated curves are scored. A table is never extrapolated."""
+
+import numpy as np
+import pandas as pd
+
+from measures.curves.shape import Domain
+from measures.errors import StudyError
+from measures.studies.layout import Scenario
+
+_LACKING = "curves lack values at an end."
+
+
+def scored_range(rows: pd.DataFrame, chosen: Domain | None) -> tuple[Domain, list[str]]:
+    """The chosen range, or that of all a scenario's curves, with a note if some end early."""
+    known = rows[np.isfinite(rows["x"]) & np.isfinite(rows["estimate"])]
+    distinct = known.drop_duplicates(["method", "repetition", "x", "estimate"])
+    clashing = distinct.duplicated(["method", "repetition", "x"], keep=False)
+    # A step is tabulated by a repeated x, but where most x repeat there are two curves.
+    stacked = clashing.groupby([distinct["method"], distinct["repetition"]]).mean() > 0.5
+    if stacked.any():
+        method, repetition = stacked.idxmax()
+        raise StudyError(
+            f"{method}, repetition {repetition}, has different estimates at the same x. Add a "
+            "column that tells these curves apart."
+        )
+    ends = known.groupby(["method", "repetition"])["x"].agg(["min", "max"])
+    ends = ends[ends["min"] < ends["max"]]
+    if ends.empty:
+        raise StudyError("No curve has values at two different x. Check the columns' roles.")
+    if chosen is not None:
+        if not ((ends["min"] <= chosen[0]) & (chosen[1] <= ends["max"])).any():
+            raise StudyError(
+                "No curve reaches from {:g} to {:g}. Narrow the domain.".format(*chosen)
+            )
+        return chosen, []
+    low, high = float(ends["min"].max()), float(ends["max"].min())
+    if low >= high:
+        (first, one), (second, other) = ends["min"].idxmax(), ends["max"].idxmin()
+        raise StudyError(
+            f"{first}, repetition {one}, and {second}, repetition {other}, share no range of x. "
+            "Tabulate all curves over the same range."
+        )
+    x = rows.loc[np.isfinite(rows["x"]), "x"]
+    short = int(((ends["min"] > x.min()) | (ends["max"] < x.max())).sum())
+    note = f"Scored from {low:g} to {high:g}, as {short:,} of {len(ends):,} {_LACKING}"
+    return (low, high), [note] * bool(short)
+
+
+def is_narrowed(scenarios: list[Scenario]) -> bool:
+    """Whether missing values narrowed some scenario's range."""
+    return any(note.endswith(_LACKING) for scenario in scenarios for note in scenario.notes)
+
+
+def range_statement(scenarios: list[Scenario]) -> str:
+    """On what range each scenario was scored."""
+    ranges = ["{:g} to {:g}".format(*domain) for domain in _ranges(scenarios)]
+    if len(set(ranges)) == 1:
+        return f"All curves are scored for x from {ranges[0]}."
+    listed = "; ".join(ranges[:12]) + "; and so on" * (len(ranges) > 12)
+    return f"The scenarios are scored on different ranges of x, in order: {listed}."
+
+
+def range_note(scenarios: list[Scenario]) -> str:
+    """The statement, with its cause and a remedy if missing values narrowed a range."""
+    if not is_narrowed(scenarios):
+        return range_statement(scenarios)
+    ranges = _ranges(scenarios)
+    low, high = max(low for low, _ in ranges), min(high for _, high in ranges)
+    remedy = f" To compare across scenarios, set one domain, such as {low:g} to {high:g}."
+    return (
+        "Some curves lack values at an end of the table, and none is extrapolated. "
+        + range_statement(scenarios)
+        + remedy * (len(set(ranges)) > 1 and low < high)
+    )
+
+
+def _ranges(scenarios: list[Scenario]) -> list[Domain]:
+    return [domain for scenario in scenarios for domain in scenario.domains.values()]
