@@ -49,6 +49,8 @@ page.addEventListener("click", ({ target }) => {
   } else if (target.id === "data-give-truth") {
     page.querySelector("#data-truth [value=formula]").click();
     setTimeout(() => document.getElementById("data-formula").focus(), 50);
+  } else if (target.id === "data-take-uniform") {
+    $("#data-distribution").val("uniform").trigger("change");
   } else if (target.closest("#data-example")) {
     page.querySelector(".source [readonly]").value = "";
   } else if (target.matches("button")) answer(target);
@@ -73,10 +75,11 @@ Shiny.addCustomMessageHandler("data-progress", ({ text, done }) => {
   page.querySelector(".workbench").ariaBusy = Boolean(text);
 });
 
-Shiny.addCustomMessageHandler("data-state", ({ kind, ready, pairs }) => {
+Shiny.addCustomMessageHandler("data-state", ({ kind, ready, pairs, mappable }) => {
   page.dataset.kind = kind;
   page.toggleAttribute("data-has-curves", ready);
   page.toggleAttribute("data-pairs", pairs);
+  document.getElementById("data-map").disabled = !mappable;
   // Shiny sends an output only once it knows that the output is on show.
   $(page).trigger("shown");
 });

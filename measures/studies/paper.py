@@ -12,6 +12,7 @@ import pandas as pd
 
 from measures.errors import StudyError
 from measures.files import export
+from measures.files.question import listing
 from measures.measure import Measure
 from measures.studies import findings
 from measures.studies.folder import StudyFolder
@@ -43,7 +44,10 @@ def chosen(layout: Layout, measures: Measures) -> list[str]:
     names = expand(map(measure_name, listed))
     for name in names:
         if name not in layout.measures:
-            raise StudyError(f"This study did not score {name}. {hint(name, layout.measures)}")
+            raise StudyError(
+                f"This study did not score {name}. Choose from {listing(layout.measures, 'or')}, "
+                "or run it again with that measure."
+            )
     return names
 
 

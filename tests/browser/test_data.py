@@ -108,6 +108,16 @@ def test_a_question_then_a_formula_then_the_map(visit, assert_accessible):
     expect(page.locator("#page-map")).to_be_visible()
 
 
+def test_x_is_uniform_only_on_request(visit):
+    page = visit("data")
+    upload(page, LINES)
+    shows(page, "need its distribution")
+    expect(page.locator("#data-map")).to_be_disabled()
+    page.click("#data-take-uniform")
+    page.click("#data-map")
+    expect(page.locator("#page-map")).to_contain_text("Uniform(0,1)")
+
+
 def test_pasted_cells_on_another_scale_and_aligned(visit):
     page = visit(link=AREA)
     page.click("#data-open-paste")

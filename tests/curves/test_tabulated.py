@@ -223,9 +223,10 @@ def test_coarsely_rounded_lines_stay_straight_and_splines_stay_bent(n):
 
 
 def test_knots_do_not_chase_the_rounding_of_a_short_table():
-    rng, x, errors = np.random.default_rng(0), grid(26), []
-    for _ in range(40):
+    rng, x, misses = np.random.default_rng(0), grid(26), []
+    for _ in range(200):
         truth = CubicSpline(np.linspace(0, 1, 5), rng.normal(0, 0.5, 5), bc_type="natural")
         curve = Curve.from_points(x, truth(x).round(2))
-        errors.append(np.abs(curve(FINE, 2) - truth(FINE, 2)).max() / np.abs(truth(FINE, 2)).max())
-    assert np.quantile(errors, 0.9) < 1  # as close as no curvature at all would be
+        miss = np.abs(curve(INNER, 2) - truth(INNER, 2)).max()
+        misses.append(miss / np.abs(truth(FINE, 2)).max())
+    assert np.quantile(misses, 0.9) < 1 / 3

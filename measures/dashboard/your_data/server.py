@@ -194,7 +194,12 @@ def _discard(request: Request | None, keep: Request | None) -> None:
 def _page_state(outcome: Outcome) -> dict[str, Any]:
     curves = outcome.curve_set
     has_pairs = curves is not None and curves.truth is None and len(curves.estimates) > 1
-    return {"kind": outcome.settings.kind, "ready": curves is not None, "pairs": has_pairs}
+    return {
+        "kind": outcome.settings.kind,
+        "ready": curves is not None,
+        "pairs": has_pairs,
+        "mappable": curves is not None and curves.distribution is not None,
+    }
 
 
 def _show_settings(settings: Settings) -> None:
