@@ -119,12 +119,15 @@ def tables(folder: Path, open_page: Callable[[str], Page]) -> Iterator[Row]:
         command = process(COMMAND, "score", path, "--distribution", BETA)
         yield name, library, command, upload_to_ranks(page, path)
     many = ms.read_curves(path, distribution=BETA)
+    page.check("[name=explore-aggregation][value=expectation]")
+    page.check(f"[name=explore-distribution][value='{BETA}']")
+    page.wait_for_selector("[data-shows^=expectation] [data-rank]")
     click = until(
         page, partial(page.check, "[name=explore-loss][value=squared]"), "[data-shows*=squared]"
     )
     yield (
         "Another measure of those 200",
-        seconds(partial(many.explain, "integral:squared:0")),
+        seconds(partial(many.explain, "expectation:squared:0")),
         None,
         click,
     )

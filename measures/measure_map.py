@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,13 @@ from measures.wording import title
 if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike, NDArray
+
+
+class Wins(NamedTuple):
+    estimate: str
+    alone: int
+    tied: int
+    share: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,10 +58,25 @@ class MeasureMap:
     ranks: NDArray[np.float64]
     undefined: tuple[Measure, ...]
     tied: tuple[Measure, ...]
-    distances: pd.DataFrame
+    used: tuple[Measure, ...]
+    distance_matrix: NDArray[np.float64]
     groups: tuple[Group, ...]
     kept: float
-    wins: pd.DataFrame
+    tally: tuple[Wins, ...]
+
+    # The tables are made on request: the dashboard's server does without pandas and its memory.
+    @property
+    def distances(self) -> pd.DataFrame:
+        import pandas as pd
+
+        labels = [str(measure) for measure in self.used]
+        return pd.DataFrame(self.distance_matrix, labels, labels)
+
+    @property
+    def wins(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self.tally).set_index("estimate")
 
     @property
     def proposed(self) -> list[Measure]:
@@ -73,7 +95,7 @@ class MeasureMap:
 
     def summary(self) -> str:
         """The proposal and what was set aside, in two sentences."""
-        used = len(self.distances)
+        used = len(self.used)
         if not self.groups:
             finding = "No measure tells these estimates apart."
         elif self.groups[0].kept == 1:
@@ -161,8 +183,6 @@ def map_ranks(
     NaN is no rank. An estimate that no measure ranks in a set, such as a failed fit, is taken as
     absent from that set.
     """
-    import pandas as pd
-
     known = as_measures(measures)
     pooled = np.array(ranks, dtype=float, ndmin=3, copy=None)
     if pooled.shape[1:] != (len(known), len(names)):
@@ -189,27 +209,23 @@ def map_ranks(
 
     distances = rank_distances(pooled[:, used])
     groups = group_measures(chosen(used), distances, size)
-    labels = [str(measure) for measure in chosen(used)]
     return MeasureMap(
         names=tuple(names),
         measures=known,
         ranks=pooled,
         undefined=chosen(~defined),
         tied=chosen(defined & ~used),
-        distances=pd.DataFrame(distances, labels, labels),
+        used=chosen(used),
+        distance_matrix=distances,
         groups=groups,
         kept=groups[-1].kept if groups else float("nan"),
-        wins=pd.DataFrame(
-            _count_wins(first[decisive & used]), pd.Index(list(names), name="estimate")
-        ),
+        tally=_count_wins(names, first[decisive & used]),
     )
 
 
-def _count_wins(first: NDArray[np.bool_]) -> dict[str, ArrayLike]:
+def _count_wins(names: Sequence[str], first: NDArray[np.bool_]) -> tuple[Wins, ...]:
     """Wins from a row for each ranking that marks who comes first."""
     winners = first.sum(axis=1, keepdims=True)
-    return {
-        "alone": (first & (winners == 1)).sum(axis=0),
-        "tied": (first & (winners > 1)).sum(axis=0),
-        "share": (first / winners).sum(axis=0) / max(len(first), 1),
-    }
+    alone, tied = (first & (winners == 1)).sum(axis=0), (first & (winners > 1)).sum(axis=0)
+    share = (first / winners).sum(axis=0) / max(len(first), 1)
+    return tuple(map(Wins, names, alone.tolist(), tied.tolist(), share.tolist()))

@@ -162,11 +162,18 @@ def _recall_choices(visitor: Visitor) -> dict[str, str]:
 def _obstacle(curves: CurveSet) -> Tag | None:
     """Why these curves cannot be mapped here, if they cannot."""
     count = len(curves.estimates)
+    to_your_data = ui.tags.button("Go to Your data", class_="btn btn-default", data_page="data")
     if count < 2:
         return empty_state(
             "Ranks need two estimates or more",
             ui.p("These curves have one to rank. Choose an example above, or bring more curves."),
-            ui.tags.button("Go to Your data", class_="btn btn-default", data_page="data"),
+            to_your_data,
+        )
+    if curves.distribution is None:
+        return empty_state(
+            "The map needs the distribution of X",
+            ui.p("Most measures depend on where the data lie. Say where they do for these curves."),
+            to_your_data,
         )
     if count > MOST_ESTIMATES:
         return empty_state(

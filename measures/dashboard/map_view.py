@@ -78,7 +78,6 @@ def map_view(scores: Scores, filters: Mapping[str, str], size: int | None) -> st
     derivatives, losses = (list(dict.fromkeys(key[part] for key in strips)) for part in (1, 2))
     count = len(found.names)
     across = min(len(losses), next(n for n in (len(losses), 2, 1) if _fits(n, count) or n == 1))
-    wins = found.wins.sort_values("share", ascending=False, kind="stable")
     return str(
         template(
             "map.html",
@@ -97,7 +96,7 @@ def map_view(scores: Scores, filters: Mapping[str, str], size: int | None) -> st
             colours=colours(found.names),
             shades=RANKS,
             scopes=ASPECTS["scope"].options,
-            wins=list(wins.itertuples()),
+            wins=sorted(found.tally, key=lambda wins: -wins.share),
         )
     )
 

@@ -148,7 +148,7 @@ def test_a_drawing_is_mapped_with_the_others(visit):
     assert len(names) == page.locator("[data-winner]").count() == 6
 
 
-def upload(visit, tmp_path, names, *, truth=True, **options):
+def upload(visit, tmp_path, names, *, truth=True, distribution="uniform(20,80)", **options):
     """Opens the map of random splines with these names, and returns them too."""
     rng, x = np.random.default_rng(len(names)), np.linspace(20, 80, 7)
     first, *others = (
@@ -156,13 +156,22 @@ def upload(visit, tmp_path, names, *, truth=True, **options):
         for _ in range(len(names) + 1)
     )
     estimates = dict(zip(names, others, strict=True))
-    curves = ms.CurveSet(first if truth else None, estimates, "uniform(20,80)", title="Trial")
+    curves = ms.CurveSet(first if truth else None, estimates, distribution, title="Trial")
     save_curve_set(curves, tmp_path / "curves.json")
     page = visit("data", **options)
     page.set_input_files("#data-file", tmp_path / "curves.json")
     expect(page).to_have_url(re.compile("example=own"))
     page.locator(".masthead [data-page=map]").click()
     return page, curves
+
+
+def test_curves_without_a_distribution_are_sent_to_choose_one(visit, tmp_path):
+    page, _ = upload(visit, tmp_path, ["first", "second"], distribution=None)
+    expect(page.locator("#map-view")).to_contain_text("needs the distribution of X")
+    page.click("#map-view button")
+    page.select_option("#data-distribution", "uniform")
+    page.click("#data-map")
+    expect(page.locator("[data-winner]")).to_have_count(2)
 
 
 def test_200_uploaded_estimates_are_mapped_while_another_visitor_clicks(visit, tmp_path):

@@ -6,7 +6,7 @@ from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
 from measures.dashboard import backdrops, board
 from measures.dashboard.explore import view
-from measures.dashboard.explore.exports import latex_table
+from measures.dashboard.tables import latex_table
 from measures.examples import example
 from measures.measure import Measure
 from measures.plots.scene import Scene

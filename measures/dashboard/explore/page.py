@@ -72,13 +72,13 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
     def circumstances() -> dict[str, Any]:
         own = visitor.own_set()
         if own is None or own.distribution is None:
-            given = "none"
+            given = "Not given"
         else:
-            given = describe_distribution(own.distribution) or "observed x"
+            given = "As given: " + (describe_distribution(own.distribution) or "observed x")
         return {
             "hasOwn": own is not None,
             "isOwn": visitor.example() == OWN,
-            "given": f"As given: {given}",
+            "given": given,
             "stroke": stroke(),
         }
 

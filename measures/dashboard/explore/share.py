@@ -1,15 +1,13 @@
 """Keep and share: the link, the downloads, and the Python that reproduces the view."""
 
-import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from functools import partial
 
 from htmltools import Tag
 from shiny import render, ui
 from shiny.session import require_active_session
 
 from measures.dashboard.components import explanation_of
-from measures.dashboard.explore.exports import SAVED_CURVES, csv_table, latex_table, python_code
+from measures.dashboard.explore.script import SAVED_CURVES, python_code
 from measures.dashboard.explore.view import Choices
 from measures.dashboard.visitor import Visitor
 from measures.dashboard.workers import Lane, in_worker
@@ -79,18 +77,17 @@ def share_server(visitor: Visitor, choices: Callable[[], Choices]) -> None:
                 raise
 
     for suffix in FIGURES:
-        offer(suffix, f"figure.{suffix}", partial(_figure, suffix))
-    offer("csv", "ranks.csv", lambda now: asyncio.to_thread(csv_table, now.curve_set, now.measures))
-    offer(
-        "tex", "ranks.tex", lambda now: asyncio.to_thread(latex_table, now.curve_set, now.measures)
-    )
+        offer(suffix, f"figure.{suffix}", _made("plots.figure:figure_bytes", suffix))
+    offer("csv", "ranks.csv", _made("dashboard.tables:csv_table"))
+    offer("tex", "ranks.tex", _made("dashboard.tables:latex_table"))
     offer("json", SAVED_CURVES, _saved_curves)
 
 
-async def _figure(suffix: str, choices: Choices) -> bytes:
-    job = "measures.plots.figure:figure_bytes"
-    return await in_worker(Lane.PLOTS, job, choices.curve_set, choices.measures, suffix)
+def _made(job: str, *options: str) -> Callable[[Choices], Awaitable[str | bytes]]:
+    return lambda now: in_worker(
+        Lane.PLOTS, f"measures.{job}", now.curve_set, now.measures, *options
+    )
 
 
 async def _saved_curves(choices: Choices) -> str:
-    return await in_worker(Lane.DATA, "measures.files.saved:curve_set_to_json", choices.curve_set)
+    return await in_worker(Lane.PLOTS, "measures.files.saved:curve_set_to_json", choices.curve_set)

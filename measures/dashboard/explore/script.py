@@ -1,43 +1,13 @@
-"""A view as text to take away: its table, and the Python that reproduces it."""
+"""The Python that reproduces a view."""
 
 import re
 import textwrap
-from collections.abc import Sequence
-from itertools import compress
 
-import numpy as np
-
-from measures import wording
-from measures.curve_set import CurveSet
 from measures.dashboard.drawing import drawing_name
 from measures.dashboard.explore.view import Choices
 from measures.dashboard.link import OWN
-from measures.files.export import to_csv, to_latex
-from measures.measure import Measure
-from measures.plots.remarks import Remarks
 
 SAVED_CURVES = "curves.json"
-
-
-def csv_table(curve_set: CurveSet, measures: Sequence[Measure]) -> str:
-    return to_csv(curve_set.evaluate(measures))
-
-
-def latex_table(curve_set: CurveSet, measures: Sequence[Measure]) -> str:
-    """A row for each estimate; the caption names the measures and explains ∞ and undefined."""
-    import pandas as pd
-
-    scores = curve_set.score(measures)
-    columns, captions = {"Estimate": list(scores.names)}, []
-    for row, measure in enumerate(measures):
-        tag = f"({row + 1})" if len(measures) > 1 else ""
-        columns[f"Value {tag}".strip()] = scores.values[row]
-        columns[f"Rank {tag}".strip()] = scores.ranks[row]
-        captions.append(f"{tag} {wording.title(measure)}. {wording.direction(measure)}".strip())
-        remarks = Remarks(curve_set, measure, curve_set.explain(measure))
-        odd = compress(scores.names, ~np.isfinite(scores.values[row]))
-        captions += [f"({', '.join(names)}) {why}" for why, names in remarks.reasons(odd).items()]
-    return to_latex(pd.DataFrame(columns), caption=" ".join(captions))
 
 
 def python_code(choices: Choices, example: str, distribution: str) -> str:
