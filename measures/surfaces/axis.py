@@ -112,8 +112,10 @@ class Axis:
             height, place = found[rows, top], np.array([2, 1, 3])[top]
             lo, best, hi = (grid[rows, place + step] for step in (-1, 0, 1))
         x[lines, at + 1], values[lines, at + 1] = best, height
-        order = np.argsort(x, axis=1, kind="stable")
-        return np.take_along_axis(x, order, 1), np.take_along_axis(values, order, 1)
+        mixed = np.unique(lines[(best < x[lines, at]) | (best > x[lines, at + 2])])
+        order = np.argsort(x[mixed], axis=1, kind="stable")
+        x[mixed], values[mixed] = x[mixed[:, None], order], values[mixed[:, None], order]
+        return x, values
 
 
 def crossings(holds: OnLines, lines: Any, lo: Floats, hi: Floats) -> Floats:

@@ -41,9 +41,9 @@ class Field:
         size = self.mapped(lambda v: _TOLERANCE * np.abs(function(v)) + blur(v))._integral(np.inf)
         return self.mapped(function)._integral(size) / self._total
 
-    def below(self, level: float, accuracy: float = _TOLERANCE) -> float:
+    def below(self, level: float) -> float:
         """The probability of a value at or below the level."""
-        tolerance = accuracy * self._total
+        tolerance = _TOLERANCE * self._total
 
         def on_lines(x1: Floats) -> Floats:
             along = _along(self.values, x1)
@@ -67,21 +67,31 @@ class Field:
     def quantile(self, q: float) -> float:
         """The smallest level with a probability of at least q at or below it."""
         lo, hi = self.extremes
-
         target = q - min(SAME_PROBABILITY, q / 2)
 
         @cache
         def excess(level: float) -> float:
-            # Far from the answer, a rough probability steers the search as well.
-            for accuracy in (1e-4, 1e-7, _TOLERANCE):
-                over = self.below(level + self.noise, accuracy) - target
-                if abs(over) > 30 * accuracy:
-                    break
+            over = self.below(level + self.noise) - target
             return over if abs(over) > (q - target) / 2 else 0.0
 
-        if hi - lo <= self.noise or excess(lo) >= 0:
+        if hi - lo <= self.noise:
+            return lo
+        # Each step is a whole integration, so a grid narrows the search first.
+        for level in self._rough_quantiles(np.clip([q - 0.005, q + 0.005], 0, 1)):
+            if lo < level < hi:
+                lo, hi = (level, hi) if excess(level) < 0 else (lo, level)
+        if excess(lo) >= 0:
             return lo
         return float(brentq(excess, lo, hi, xtol=1e-12 * (hi - lo) + self.noise, rtol=1e-10))
+
+    def _rough_quantiles(self, levels: Floats) -> list[float]:
+        axes = self.first, self.second
+        x1, x2 = np.ix_(*((axis.scan[1:] + axis.scan[:-1]) / 2 for axis in axes))
+        masses = np.outer(*(np.diff(axis.cdf(axis.scan)).clip(0) for axis in axes))
+        if self.density is not None:
+            masses *= self.density(x1, x2) + 1e-300
+        values = self.values(x1, x2)
+        return np.quantile(values, levels, method="inverted_cdf", weights=masses).tolist()
 
     @property
     def extremes(self) -> tuple[float, float]:
