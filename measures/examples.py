@@ -11,7 +11,8 @@ from scipy.interpolate import BSpline, make_interp_spline
 
 from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
-from measures.engine.distributions import Atoms, parse_distribution, truncated
+from measures.engine.distributions import Atoms, truncated
+from measures.engine.families import parse_distribution
 from measures.errors import CurveError
 from measures.resources import EXAMPLES_DATA
 

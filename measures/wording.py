@@ -202,3 +202,8 @@ def format_value(value: float, digits: int = 4) -> str:
 def format_rank(rank: float) -> str:
     """A rank, which is an average for ties; a dash for none."""
     return "–" if math.isnan(rank) else f"{rank:g}"
+
+
+def printable(label: str) -> str:
+    """Labels come from files, and must not carry control characters to a terminal or a figure."""
+    return "".join(character if character.isprintable() else " " for character in label)

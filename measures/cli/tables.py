@@ -17,7 +17,7 @@ def remarks(curve_set: CurveSet) -> list[str]:
     lo, hi = curve_set.domain
     count = len(curve_set.estimates)
     opening = f"{count} estimate{'s' * (count > 1)}, for {curve_set.x_label} from {lo:g} to {hi:g}."
-    return [_printable(line) for line in (opening, *all_notes(curve_set))]
+    return [wording.printable(line) for line in (opening, *all_notes(curve_set))]
 
 
 def readable(table: pd.DataFrame) -> str:
@@ -32,7 +32,9 @@ def readable(table: pd.DataFrame) -> str:
         columns["value"] = rows["value"].map(wording.format_value)
         if (notes := rows["note"].fillna("")).any():
             columns["note"] = notes
-        lines = _aligned([[name, *map(_printable, cells)] for name, cells in columns.items()])
+        lines = _aligned(
+            [[name, *map(wording.printable, cells)] for name, cells in columns.items()]
+        )
         blocks.append("\n".join([f"{wording.title(Measure.parse(text))}  [{text}]", *lines, ""]))
     return "\n".join(blocks)
 
@@ -56,8 +58,3 @@ def _aligned(columns: Sequence[Sequence[str]]) -> list[str]:
         width = max(map(len, cells))
         padded.append([pad(cell, width) for cell in cells])
     return ["  " + "  ".join(row).rstrip() for row in zip(*padded, strict=True)]
-
-
-def _printable(text: str) -> str:
-    """Labels come from files, and must not carry commands to the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)

@@ -74,6 +74,9 @@ class Panels:
         """Each owner's last panel."""
         return np.append(self.starts[1:], len(self)) - 1
 
+    def owned_by(self, owner: int) -> Indices:
+        return np.arange(self.starts[owner], self.ends[owner] + 1)
+
     def take(self, index: Indices) -> Panels:
         return Panels(
             self.owner[index],

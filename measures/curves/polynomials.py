@@ -28,6 +28,10 @@ def end_values(coef: Floats) -> tuple[Floats, Floats]:
     return even - odd, even + odd
 
 
+def mean(coef: Floats) -> Floats:
+    return 1 / np.arange(1, len(coef) + 1, 2) @ coef[::2]
+
+
 def derivative(coef: Floats) -> Floats:
     if len(coef) == 1:
         return np.zeros_like(coef)

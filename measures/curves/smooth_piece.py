@@ -12,6 +12,7 @@ from measures.curves import approximation, expression
 from measures.curves.expression import Node
 from measures.curves.panels import Panels
 from measures.curves.polynomials import EPS, Floats
+from measures.curves.runs import runs
 from measures.curves.series import Series, expand
 from measures.curves.shape import Resolved, Tail
 from measures.errors import FormulaError
@@ -183,8 +184,7 @@ class SmoothPiece:
             )
             zero = (np.abs(value) <= noise) & ~panels.flat & np.isfinite(noise)
             # A run of zeros is one zero, in the middle of it.
-            steps = np.diff(zero.astype(int), prepend=0, append=0)
-            first, last = np.flatnonzero(steps > 0), np.flatnonzero(steps < 0) - 1
+            first, last = runs(zero)
             found = self._polished(panels.hi[(first + last) // 2][(last < len(panels) - 1)])
         margin = 64 * EPS * max(abs(self.lo), abs(self.hi))
         return found[(found > self.lo + margin * (self.lo != 0)) & (found < self.hi - margin)]

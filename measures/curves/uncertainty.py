@@ -13,7 +13,7 @@ from measures.curves import expression as ex
 from measures.curves.formula import Formula
 from measures.curves.panels import Panels
 from measures.curves.piecewise import RELATIVE_NOISE, Piecewise
-from measures.curves.polynomials import Floats
+from measures.curves.polynomials import EPS, Floats
 from measures.curves.shape import Domain, Resolved
 from measures.errors import CurveError
 
@@ -38,7 +38,7 @@ def _square_root(covariance: Floats) -> Floats:
             "The covariance gives some combination of coefficients a negative variance. "
             "Pass the model's matrix unrounded."
         )
-    real = values > 4 * np.finfo(float).eps * values[-1]
+    real = values > 4 * EPS * values[-1]
     real[-1] = True
     return scale[:, None] * vectors[:, real] * np.sqrt(np.maximum(values[real], 0))
 

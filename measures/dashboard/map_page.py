@@ -15,7 +15,7 @@ from measures.dashboard.link import DISTRIBUTIONS, EXAMPLES, OWN
 from measures.dashboard.map_view import ASPECTS, map_view
 from measures.dashboard.visitor import Visitor, assign
 from measures.dashboard.workers import Lane, in_worker
-from measures.engine.distributions import describe_distribution
+from measures.engine.families import describe_distribution
 from measures.engine.scoring import Scores
 from measures.errors import MeasureError
 from measures.measure import Measure

@@ -1,7 +1,6 @@
 """A view's table for download. A worker makes it, so that the server need not load pandas."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -19,14 +18,16 @@ def csv_table(curve_set: CurveSet, measures: Sequence[Measure]) -> str:
 
 def latex_table(curve_set: CurveSet, measures: Sequence[Measure]) -> str:
     """A row for each estimate; the caption names the measures and explains ∞ and undefined."""
-    scores = curve_set.score(measures)
-    columns, captions = {"Estimate": list(scores.names)}, []
+    columns: dict[str, list[str] | list[float]] = {"Estimate": list(curve_set.estimates)}
+    captions = []
     for row, measure in enumerate(measures):
         tag = f"({row + 1})" if len(measures) > 1 else ""
-        columns[f"Value {tag}".strip()] = scores.values[row]
-        columns[f"Rank {tag}".strip()] = scores.ranks[row]
+        explanation = curve_set.explain(measure)
+        results = explanation.results
+        columns[f"Value {tag}".strip()] = [result.value for result in results.values()]
+        columns[f"Rank {tag}".strip()] = [result.rank for result in results.values()]
         captions.append(f"{tag} {wording.title(measure)}. {wording.direction(measure)}".strip())
-        remarks = Remarks(curve_set, measure, curve_set.explain(measure))
-        odd = compress(scores.names, ~np.isfinite(scores.values[row]))
+        remarks = Remarks(curve_set, measure, explanation)
+        odd = (name for name, result in results.items() if not np.isfinite(result.value))
         captions += [f"({', '.join(names)}) {why}" for why, names in remarks.reasons(odd).items()]
     return to_latex(pd.DataFrame(columns), caption=" ".join(captions))

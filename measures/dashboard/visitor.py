@@ -9,7 +9,7 @@ from shiny import reactive, ui
 from measures.curve_set import CurveSet
 from measures.dashboard.drawing import Drawing, with_drawing
 from measures.dashboard.link import DISTRIBUTIONS, MOST_PINS, OWN, Link
-from measures.engine.distributions import parse_distribution
+from measures.engine.families import parse_distribution
 from measures.examples import example
 from measures.measure import Measure
 

@@ -47,8 +47,8 @@ class AtomSpread:
 def _at_atoms(difference: Bundle, distribution: Atoms) -> Iterator[tuple[Floats, Floats, Floats]]:
     """Each owner's differences, their noise, and the masses."""
     panels, tails = difference.panels, difference.tails
-    for owner, (start, end) in enumerate(zip(panels.starts, panels.ends, strict=True)):
-        own = panels.take(np.arange(start, end + 1))
+    for owner in range(len(difference)):
+        own = panels.take(panels.owned_by(owner))
         part = distribution.between(own.lo[0], own.hi[-1])
         x = distribution.atoms[part]
         index, d = own.locate(x), np.empty(len(x))

@@ -12,6 +12,7 @@ import numpy as np
 from measures.curves import polynomials
 from measures.curves.panels import Panels
 from measures.curves.polynomials import EPS, Floats, Indices, Mask
+from measures.curves.runs import runs
 from measures.curves.shape import Resolved, Tail
 
 
@@ -111,7 +112,7 @@ class Bundle:
         segments, (x, value, noise) = self.monotone, self._monotone_ends
         owner, value = np.repeat(segments.owner, 2), sign * value
         top = self._highest(value, x, noise)
-        first, last = _runs(value >= top.value[owner] - (noise + top.error[owner]), owner)
+        first, last = runs(value >= top.value[owner] - (noise + top.error[owner]), owner)
         places = np.bincount(owner[first], minlength=len(self))
         only = np.searchsorted(owner[first], np.arange(len(self)))
         first, last = first[only], last[only]
@@ -143,7 +144,7 @@ class Bundle:
         zero = np.abs(value) <= noise + rounding
         # Only a tail can still change sign; its root lies too near the end to be placed.
         zero[::2] |= (np.sign(value[::2]) * np.sign(value[1::2]) < 0) & ~zero[1::2]
-        first, last = _runs(zero, owner)
+        first, last = runs(zero, owner)
         # A lone zero on the left of a jump is a limit that the curve never takes.
         taken = ~((first == last) & np.isin(first, joined))
         return owner[first][taken], ((x[first] + x[last]) / 2)[taken]
@@ -163,10 +164,3 @@ class Bundle:
     def root_count(self) -> Floats:
         count = np.bincount(self._roots[0], minlength=len(self))
         return np.where(self.zero_share > 1e-9, np.inf, count)
-
-
-def _runs(marked: Mask, owner: Indices) -> tuple[Indices, Indices]:
-    """The first and last index of each run of marks, which stops where the owner changes."""
-    continues = marked[1:] & marked[:-1] & (owner[1:] == owner[:-1])
-    first = np.flatnonzero(marked & ~np.append(False, continues))
-    return first, np.flatnonzero(marked & ~np.append(continues, False))

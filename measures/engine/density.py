@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from measures.curves import approximation
+from measures.curves import approximation, polynomials
 from measures.curves.panels import SAME_X, Panels
 from measures.curves.polynomials import Floats, Indices
 from measures.curves.series import Series
@@ -151,8 +151,7 @@ class Density:
 
 
 def _masses(density: Panels) -> Floats:
-    mean = 1 / np.arange(1, len(density.coef) + 1, 2) @ density.coef[::2]
-    return mean * (density.hi - density.lo)
+    return polynomials.mean(density.coef) * (density.hi - density.lo)
 
 
 def too_irregular() -> DistributionError:

@@ -14,10 +14,8 @@ from measures.curves.panels import SAME_X
 from measures.curves.polynomials import Floats
 from measures.curves.shape import Domain
 from measures.engine.density import Density, no_mass, too_irregular
-from measures.engine.families import describe_distribution, parse_distribution, scipy_settings
+from measures.engine.families import parse_distribution, scipy_settings
 from measures.errors import DistributionError
-
-__all__ = ["Atoms", "Density", "describe_distribution", "parse_distribution", "truncated"]
 
 MOST_ATOMS = 5_000_000
 # A probability this close to a level, in relative terms, has reached it.

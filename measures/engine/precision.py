@@ -28,7 +28,10 @@ def precision_spread(
     for owner, variance in enumerate(variances):
         if variance is None:
             continue
-        if bundle.zero_share[owner] > 0 or not bundle.panels.coef[:, _own(bundle, owner)].any():
+        if (
+            bundle.zero_share[owner] > 0
+            or not bundle.panels.coef[:, bundle.panels.owned_by(owner)].any()
+        ):
             reasons[owner] = "its basis forces {f} to be 0, so the precision of {f} is infinite"
         elif not np.isnan(vanishes_at[owner]):
             reasons[owner] = (
@@ -47,10 +50,6 @@ def precision_spread(
         return variance and replace(variance, series=variance.series.power(-1.0))
 
     return ContinuousSpread(difference, weight, weight_at_end), reasons
-
-
-def _own(bundle: Bundle, owner: int) -> slice:
-    return slice(bundle.panels.starts[owner], bundle.panels.ends[owner] + 1)
 
 
 def _vanishes_at(variance: Bundle) -> Floats:

@@ -14,7 +14,8 @@ from measures.curves.curve import Curve
 from measures.curves.panels import SAME_X
 from measures.curves.shape import Domain
 from measures.engine.bundle import Bundle
-from measures.engine.distributions import Atoms, Density, truncated
+from measures.engine.density import Density
+from measures.engine.distributions import Atoms, truncated
 from measures.errors import CurveError, DistributionError, MeasureError
 from measures.measure import MEDIAN, Interval, Measure, Quantile
 

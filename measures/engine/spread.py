@@ -10,6 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
+from measures.curves import polynomials
 from measures.curves.panels import Panels
 from measures.curves.polynomials import Floats, Indices
 from measures.curves.series import Series, integral_from_zero
@@ -68,7 +69,7 @@ class ContinuousSpread:
             density = weight.coef
         self._segments = segments
         self._density = density * ((segments.hi - segments.lo) / 2)
-        self._mass = 2 / np.arange(1, len(density) + 1, 2) @ self._density[::2]
+        self._mass = 2 * polynomials.mean(self._density)
         self._sign = np.sign(segments.coef[0])
         self._moments: dict[int, tuple[Floats, Floats]] = {}
         self.total = self._sum(self._mass)
@@ -101,7 +102,7 @@ class ContinuousSpread:
     def _sliver(self, owner: int, tail: Tail) -> Indices:
         """The segments between a tail's end and its edge, from the end inwards."""
         segments = self._segments
-        own = np.arange(segments.starts[owner], segments.ends[owner] + 1)
+        own = segments.owned_by(owner)
         sliver = own[tail.holds((segments.lo[own] + segments.hi[own]) / 2)]
         return sliver if tail.per_t > 0 else sliver[::-1]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from measures.curve_set import CurveSet
 from measures.curves.shape import Domain
-from measures.engine.distributions import parse_distribution
+from measures.engine.families import parse_distribution
 from measures.errors import FileError
 from measures.files.points import Points
 from measures.files.question import Question

@@ -13,7 +13,7 @@ import pandas as pd
 from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
 from measures.curves.shape import Domain
-from measures.engine.distributions import parse_distribution
+from measures.engine.families import parse_distribution
 from measures.errors import FileError, FormulaError
 from measures.files.alignment import align, align_table, uniform_over
 from measures.files.columns import arrange, unused_note

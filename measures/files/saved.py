@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 
 from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
-from measures.engine.distributions import describe_distribution, parse_distribution
+from measures.engine.families import describe_distribution, parse_distribution
 from measures.errors import FileError, MeasuresError
 from measures.files.limits import MAX_CURVES, MAX_ROWS, Source, read_bytes
 

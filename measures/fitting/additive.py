@@ -9,8 +9,9 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from measures.curves.curve import Curve
+from measures.curves.shape import Domain
 from measures.errors import FitError
-from measures.fitting.basis import Array, Basis, Domain
+from measures.fitting.basis import Array, Basis
 from measures.fitting.design import Design
 from measures.fitting.families import GAUSSIAN, family_named
 from measures.fitting.observations import Observations, numbers

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import BSpline, PPoly
 
+from measures.curves.shape import Domain
+
 Array = NDArray[np.float64]
-Domain = tuple[float, float]
 # Given sets of a basis's columns, the index of the set that fits best, and its deviance.
 BestOf = Callable[[Sequence[Sequence[int]]], tuple[int, float]]
 

@@ -9,7 +9,8 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import chdtrc
 
-from measures.fitting.basis import Array, Basis, BestOf, Domain
+from measures.curves.shape import Domain
+from measures.fitting.basis import Array, Basis, BestOf
 from measures.fitting.method import Method, is_number
 
 POWERS = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0)

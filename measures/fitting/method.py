@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar, cast, dataclass_transform
 
+from measures.curves.shape import Domain
 from measures.errors import FitError
-from measures.fitting.basis import Array, Basis, Domain
+from measures.fitting.basis import Array, Basis
 
 MAX_BASIS_SIZE = 200
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from measures.curves.shape import Domain
 from measures.errors import FitError
-from measures.fitting.basis import Array, Basis, Domain, increments, step_basis
+from measures.fitting.basis import Array, Basis, increments, step_basis
 from measures.fitting.method import MAX_BASIS_SIZE, Method
 from measures.fitting.penalised import DIRECTIONS
 

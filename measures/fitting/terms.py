@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from typing import Any
 
+from measures.curves.shape import Domain
 from measures.errors import FitError
-from measures.fitting.basis import Domain
 from measures.fitting.method import Method, is_number
 from measures.fitting.methods import METHODS
 

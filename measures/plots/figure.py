@@ -13,7 +13,7 @@ import plotnine as p9
 
 from measures import wording
 from measures.curve_set import CurveSet
-from measures.engine.distributions import describe_distribution
+from measures.engine.families import describe_distribution
 from measures.errors import MeasuresError
 from measures.measure import Measure
 from measures.plots.geoms import layers
@@ -162,7 +162,7 @@ def _lower(text: str) -> str:
 
 
 def _shortened(text: str, letters: int) -> str:
-    text = "".join(c if c.isprintable() else " " for c in text)
+    text = wording.printable(text)
     if len(text) <= letters:
         return text
     # Long names mostly differ at their ends.

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import plotnine as p9
 
+from measures.curves.runs import runs
 from measures.plots.shapes import Area, Array, Dots, Frame, Line, Scale, Shape
 from measures.plots.svg import grid_lines
 from measures.plots.theme import to_bytes
@@ -70,8 +71,8 @@ def _pieces(shape: Shape, frame: Frame, pen: float) -> Iterator[dict[str, Any]]:
     # A step is left out if both its ends are cut to the same edge.
     drawn = np.isfinite(y[1:] + y[:-1]) & ((y[1:] != y[:-1]) | (y == shape.y)[1:])
     look = {"size": size, "opacity": shape.opacity, "dash": "dashed" if shape.dashed else "solid"}
-    for start, stop in np.flatnonzero(np.diff(drawn, prepend=False, append=False)).reshape(-1, 2):
-        yield {"x": x[start : stop + 1], "y": y[start : stop + 1]} | look | style
+    for first, last in zip(*runs(drawn), strict=True):
+        yield {"x": x[first : last + 2], "y": y[first : last + 2]} | look | style
 
 
 def backdrop(curves: tuple[Line, ...], frame: Frame) -> bytes:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from measures.curves.runs import runs
 from measures.plots.palette import GRID
 from measures.plots.shapes import Area, Array, Dots, Frame, Line, Scale, Shape
 
@@ -48,14 +49,13 @@ def _element(shape: Shape, frame: Frame) -> str:
         path = _stroke(outline[np.isfinite(outline).all(axis=1)])
         return f'<path d="{path}" fill="{shape.colour}" fill-opacity="{shape.opacity}"/>'
     points = _pixels(shape.x, shape.y, frame)
-    drawn = np.isfinite(points).all(axis=1)
+    drawn = np.asarray(np.isfinite(points).all(axis=1))
     if isinstance(shape, Dots):
         path = "".join(f"M{x:.0f} {y:.0f}h.01" for x, y in points[drawn])
         return _pen(path, "#fff", shape.width + 2.5, "dots") + _pen(
             path, shape.colour, shape.width, "dots"
         )
-    edges = np.flatnonzero(np.diff(drawn, prepend=False, append=False)).reshape(-1, 2)
-    path = "".join(_stroke(points[start:stop]) for start, stop in edges)
+    path = "".join(_stroke(points[a : b + 1]) for a, b in zip(*runs(drawn), strict=True))
     return _pen(path, shape.colour, shape.width, "dashed" * shape.dashed, shape.opacity)
 
 

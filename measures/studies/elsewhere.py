@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from measures.curves.curve import Curve
 from measures.curves.shape import Domain
 from measures.curves.stored import checked_domain
-from measures.engine.distributions import describe_distribution, parse_distribution
+from measures.engine.families import describe_distribution, parse_distribution
 from measures.errors import MeasuresError, StudyError
 from measures.files.alignment import uniform_over
 from measures.files.curves import UNIFORM, Truth, given_truth

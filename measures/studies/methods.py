@@ -14,13 +14,12 @@ from pydantic import ConfigDict, Field, field_serializer, model_validator
 from scipy.interpolate import BSpline, PPoly
 
 from measures.curves.curve import Curve
+from measures.curves.shape import Domain
 from measures.errors import FitError, MeasuresError
 from measures.fitting import Term, fit_additive
 from measures.studies.scoring import Failure, Fit
 from measures.studies.specification import Name, Specification
 from measures.studies.truths import Target
-
-Domain = tuple[float, float]
 
 
 class TermMethod(Specification):

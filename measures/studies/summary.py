@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from measures.curves.polynomials import Floats
 from measures.studies.folder import StudyFolder
 
-Floats = NDArray[np.float64]
 VALUES_AT_ONCE = 100_000
 _LAYERS = ["value", "rank", "failed"]
 

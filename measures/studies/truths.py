@@ -13,7 +13,8 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 from scipy.interpolate import BSpline, PPoly
 
 from measures.curves.curve import Curve
-from measures.engine.distributions import describe_distribution, parse_distribution, truncated
+from measures.engine.distributions import truncated
+from measures.engine.families import describe_distribution, parse_distribution
 from measures.engine.scoring import score
 from measures.errors import StudyError
 from measures.measure import Measure

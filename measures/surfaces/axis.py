@@ -9,7 +9,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from measures.curves.polynomials import Floats
-from measures.engine.distributions import Density
+from measures.engine.density import Density
 from measures.errors import CurveError
 
 # A function on numbered lines: it takes line numbers and x, which broadcast together.

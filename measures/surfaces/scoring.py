@@ -7,7 +7,8 @@ import numpy as np
 from measures.aspects import Aggregation, Loss
 from measures.curves.polynomials import Floats
 from measures.curves.stored import checked_domain
-from measures.engine.distributions import Density, truncated
+from measures.engine.density import Density
+from measures.engine.distributions import truncated
 from measures.errors import CurveError, DistributionError, MeasureError
 from measures.measure import Measure
 from measures.surfaces.axis import Axis

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import measures as ms
-from measures.engine.distributions import describe_distribution, parse_distribution, truncated
-from measures.engine.families import FAMILIES
+from measures.engine.distributions import truncated
+from measures.engine.families import FAMILIES, describe_distribution, parse_distribution
 from measures.errors import CurveError, DistributionError, MeasureError
 
 

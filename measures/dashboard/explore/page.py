@@ -16,7 +16,7 @@ from measures.dashboard.explore.share import share_server, share_ui
 from measures.dashboard.explore.view import Choices, compose
 from measures.dashboard.link import OWN, VIEWS
 from measures.dashboard.visitor import Visitor
-from measures.engine.distributions import describe_distribution
+from measures.engine.families import describe_distribution
 from measures.errors import MeasureError
 
 
