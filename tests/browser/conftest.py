@@ -1,5 +1,6 @@
 """A real server and a real Chromium. A console error or a request elsewhere fails the test."""
 
+import os
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,6 +10,15 @@ from playwright.sync_api import expect
 from tests.browser.harness import DESKTOP, PHONE, chromium, serve
 
 expect.set_options(timeout=20_000)
+
+# On loopback an answer often beats a test's next step, which hides races that a phone would meet.
+LAG_MS = int(os.environ.get("BROWSER_LAG_MS", "0"))
+SLOW_CONNECTION = f"""
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (data) {{
+        setTimeout(() => this.readyState === WebSocket.OPEN && send.call(this, data), {LAG_MS});
+    }};
+"""
 
 
 @pytest.fixture(scope="session")
@@ -37,6 +47,8 @@ def visit(browser, server):
     def open_page(name="explore", *, link=None, phone=False):
         contexts.append(browser.new_context(viewport=PHONE if phone else DESKTOP, has_touch=phone))
         page = contexts[-1].new_page()
+        if LAG_MS:
+            page.add_init_script(SLOW_CONNECTION)
         page.on("console", lambda line: line.type == "error" and faults.append(repr(line)))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("request", lambda request: watch_host(request.url))

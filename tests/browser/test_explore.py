@@ -103,6 +103,8 @@ def test_a_bad_field_gets_a_message_beside_it_and_no_ranks(visit, assert_accessi
         choose(page, **radios)
         field = page.locator(f"#explore-{id}")
         message = page.locator("[data-field]", has=field).locator(".field-message")
+        # The default ε comes with the server's answer; until then there is nothing to erase.
+        expect(field).not_to_have_value("")
         for text, complaint in faults.items():
             field.fill(text)
             field.press("Enter")
