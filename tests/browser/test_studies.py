@@ -1,4 +1,5 @@
 import io
+import sys
 import tomllib
 import zipfile
 
@@ -11,7 +12,7 @@ from measures.curves.curve import Curve
 from measures.studies.design import Study
 from measures.studies.design_file import parse_study
 from measures.studies.runner import run_study
-from tests.browser.harness import PHONE
+from tests.browser.harness import PHONE, serve
 
 AREA = "integral:absolute:0"
 PATIENT = {"timeout": 120_000}
@@ -67,39 +68,44 @@ def test_from_the_form_to_explore(visit, assert_accessible, tmp_path):
 
     page.select_option("#studies-scenario", "2")
     page.fill("#studies-repetition", "9")
-    expect(page.locator("#studies-preview")).to_contain_text("from 1 to 4")
+    expect(page.locator("#studies-preview")).to_contain_text("from 1 to 4", **PATIENT)
     page.fill("#studies-repetition", "3")
     page.click("#studies-open")
     card = page.locator("#page-explore [data-estimate='P-spline']")
     stored = library.values(AREA).query("n == 400 & repetition == 3 & method == 'P-spline'")
-    assert float(card.get_attribute("data-value")) == pytest.approx(stored["value"].item())
+    shown = card.get_attribute("data-value", **PATIENT)
+    assert float(shown) == pytest.approx(stored["value"].item())
 
 
-def test_a_run_leaves_others_free_and_can_be_cancelled(visit, assert_accessible):
-    page = visit("studies", phone=True)
-    start_from(page, "form")
-    page.check("input[name=studies-measures][value=all]")
-    page.fill("#studies-repetitions", "1400")
-    page.click("#studies-run")
-    expect(page.locator("#page-studies .running")).to_be_in_viewport()
-    page.wait_for_function(
-        "document.querySelector('#page-studies progress')?.value > 0.015", **PATIENT
-    )
+class TestARunThatIsHeldUp:
+    @pytest.fixture
+    def server(self, tmp_path):
+        with serve((sys.executable, "-m", "tests.browser.held_study", tmp_path)) as address:
+            yield address
 
-    other = visit("explore")
-    before = other.locator("[data-estimate=A]").get_attribute("data-value")
-    other.check("input[name$=loss][value=squared]")
-    expect(other.locator("[data-estimate=A]")).not_to_have_attribute("data-value", before)
+    def test_leaves_others_free_and_can_be_cancelled(self, visit, assert_accessible, tmp_path):
+        page = visit("studies", phone=True)
+        start_from(page, "form")
+        page.fill("#studies-repetitions", "40")
+        page.click("#studies-run")
+        expect(page.locator("#page-studies .running")).to_be_in_viewport()
+        expect(page.locator("#studies-progress")).to_contain_text("25% of the", **PATIENT)
 
-    expect(page.locator("#studies-run")).to_be_disabled()
-    page.click("#studies-cancel")
-    expect(page.locator("#studies-results")).to_contain_text("Cancelled. These are", **PATIENT)
-    expect(page.locator("#studies-run")).to_be_enabled()
-    (repetitions,) = set(pd.read_csv(io.BytesIO(download(page, "summary")))["repetitions"])
-    assert 0 < repetitions < 1400
-    expect(page.locator(".values")).to_be_visible()
-    assert fits_the_screen(page)
-    assert_accessible(page)
+        other = visit("explore")
+        before = other.locator("[data-estimate=A]").get_attribute("data-value")
+        other.check("input[name$=loss][value=squared]")
+        expect(other.locator("[data-estimate=A]")).not_to_have_attribute("data-value", before)
+
+        expect(page.locator("#studies-run")).to_be_disabled()
+        page.click("#studies-cancel")
+        expect(page.locator("#studies-progress")).to_contain_text("Stopping")
+        (tmp_path / "released").touch()
+        expect(page.locator("#studies-results")).to_contain_text("Cancelled. These are", **PATIENT)
+        expect(page.locator("#studies-run")).to_be_enabled()
+        assert set(pd.read_csv(io.BytesIO(download(page, "summary")))["repetitions"]) == {10}
+        expect(page.locator(".values")).to_be_visible()
+        assert fits_the_screen(page)
+        assert_accessible(page)
 
 
 def test_mistakes_code_and_excess_are_refused_by_name(visit, assert_accessible, tmp_path):
@@ -131,7 +137,7 @@ def test_mistakes_code_and_excess_are_refused_by_name(visit, assert_accessible, 
 
     page.fill("#studies-toml", starter.replace("cubic =", '"<b>cubic" ='))
     page.click("#studies-run")
-    expect(page.locator(".overview")).to_contain_text("<b>cubic")
+    expect(page.locator(".overview")).to_contain_text("<b>cubic", **PATIENT)
     expect(page.locator("#studies-problem")).to_be_empty()
 
 
@@ -147,7 +153,7 @@ def test_a_preset_with_two_terms_is_kept_in_the_link(visit):
     expect(page.locator("#studies-results")).to_contain_text("9 scenarios × 2", **PATIENT)
     page.select_option("#studies-term", "f2")
     page.click("#studies-open")
-    expect(page.locator("#page-explore [data-estimate=constrained]")).to_be_visible()
+    expect(page.locator("#page-explore [data-estimate=constrained]")).to_be_visible(**PATIENT)
     expect(page.locator("#page-explore")).to_contain_text("repetition 1, f2")
 
 

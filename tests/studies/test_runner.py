@@ -13,10 +13,34 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from measures.errors import StudyError
+from measures.studies.design_file import read_study
 from measures.studies.results import open_study
 from measures.studies.runner import run_study
 
 FROZEN = Path(__file__).with_name("folder_version_1")
+# A method that stalls once two blocks are stored, so the run cannot end before it is killed.
+STALLING = """
+import time
+from pathlib import Path
+
+import numpy as np
+
+
+def fit(x, y):
+    here = Path(__file__).parent
+    while len(list(here.glob("out/values/[0-9]*"))) >= 2 and not (here / "killed").exists():
+        (here / "stalled").touch()
+        time.sleep(0.01)
+    return np.polynomial.Polynomial.fit(x, y, 1)
+"""
+
+
+def wait_until(condition):
+    """The deadline only turns a hang into a failure."""
+    deadline = time.monotonic() + 600
+    while not condition():
+        assert time.monotonic() < deadline, "the awaited state never came"
+        time.sleep(0.01)
 
 
 def stamps(folder):
@@ -48,23 +72,24 @@ def test_results_do_not_depend_on_the_workers(design, tmp_path):
 
 
 def test_a_killed_run_resumes_and_keeps_its_work(design, tmp_path):
-    study = design(repetitions=1000, methods=["pspline"])
-    (tmp_path / "study.toml").write_text(study.to_toml())
-    out = tmp_path / "out"
-    arguments = ["study", tmp_path / "study.toml", "--out", out, "--jobs", "2"]
+    (tmp_path / "stalling.py").write_text(STALLING)
+    path, out = tmp_path / "study.toml", tmp_path / "out"
+    own = '[methods.line]\ncallable = "stalling.py:fit"\n'
+    path.write_text(design(repetitions=60, methods=["pspline"]).to_toml() + own)
+    arguments = ["study", path, "--out", out, "--jobs", "2", "--allow-code"]
     with subprocess.Popen([sys.executable, "-m", "measures", *arguments]) as process:
-        while len(stamps(out)) < 2 and process.poll() is None:
-            time.sleep(0.005)
-        workers = psutil.Process(process.pid).children()
-        process.kill()
-    deadline = time.monotonic() + 60
-    while any(map(is_working, workers)):
-        assert time.monotonic() < deadline, "the killed run left its workers behind"
-        time.sleep(0.05)
+        try:
+            wait_until(lambda: (tmp_path / "stalled").exists() or process.poll() is not None)
+            workers = psutil.Process(process.pid).children()
+        finally:
+            process.kill()
+    wait_until(lambda: not any(map(is_working, workers)))
     finished = stamps(out)
-    assert 2 <= len(finished) < 40
+    assert 2 <= len(finished) < 12
     with pytest.raises(StudyError, match="is not finished"):
         open_study(out)
+    (tmp_path / "killed").touch()
+    study = read_study(path, allow_code=True)
     resumed = run_study(study, out, jobs=1, report=False)
     assert finished.items() <= stamps(out).items()
     assert_same(resumed, run_study(study, tmp_path / "whole", jobs=1, report=False))
@@ -170,11 +195,14 @@ def test_dask_survives_a_killed_worker(design, tmp_path):
             run_study, study, tmp_path / "dask", scheduler=address, report=False
         )
         try:
-            while not (held := list(busy.iterdir())) and not running.done():
-                time.sleep(0.01)
-            (victim,) = (w.pid for w in cluster.workers.values() if w.pid == int(held[0].name))
-            psutil.Process(victim).kill()
+            wait_until(lambda: any(busy.iterdir()) or running.done())
+            held = int(next(busy.iterdir()).name)
+            (victim,) = (psutil.Process(w.pid) for w in cluster.workers.values() if w.pid == held)
+            victim.kill()
+            wait_until(lambda: not is_working(victim))
         finally:
             killed.touch()
         on_dask = running.result()
+        # Dask replaces the worker, and a cluster must not be closed in the middle of that.
+        cluster.wait_for_workers(2)
     assert_same(on_dask, run_study(study, tmp_path / "local", jobs=1, report=False))

@@ -1,0 +1,34 @@
+"""The dashboard, with its studies worker held up after a run's first ten repetitions.
+
+``python -m tests.browser.held_study FOLDER --port N``; a file ``FOLDER/released`` ends the hold.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import uvicorn
+
+from measures.dashboard.app import create_app
+from measures.dashboard.studies import run
+from measures.dashboard.workers import Lane, in_worker
+
+
+def main(folder, _, port):
+    job = run.job
+
+    def hold():
+        while not Path(folder, "released").exists():
+            time.sleep(0.01)
+
+    async def held(name, *arguments):
+        if name == "run_block" and arguments[-1][1] >= 10:
+            await in_worker(Lane.STUDIES, hold)
+        return await job(name, *arguments)
+
+    run.job = held
+    uvicorn.run(create_app(), host="127.0.0.1", port=int(port), log_level="warning")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
