@@ -48,6 +48,7 @@ def _column(name: str, content: str) -> Any:
 @click.option("--distribution", metavar="TEXT", help='Table: that of X, such as "beta(2,2)".')
 @click.option("--domain", nargs=2, type=float, metavar="LOW HIGH", help="Table: the x to score.")
 @click.option("--center", is_flag=True, help="Table: centre each curve under the distribution.")
+@click.option("--sheet", metavar="NAME", help="Table: the sheet of a workbook.")
 @_column("--x", "x")
 @_column("--estimate", "estimates")
 @_column("--se", "standard errors")

@@ -5,15 +5,17 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
 from measures.curves.shape import Domain
 from measures.curves.stored import checked_domain
@@ -21,6 +23,7 @@ from measures.engine.families import describe_distribution, parse_distribution
 from measures.errors import MeasuresError, StudyError
 from measures.files.alignment import uniform_over
 from measures.files.curves import UNIFORM, Truth, given_truth
+from measures.files.question import listing
 from measures.files.repetitions import Repetitions, read_repetitions
 from measures.measure import Measure
 from measures.studies.design import MOST_METHODS, MOST_SCENARIOS, digest
@@ -71,21 +74,29 @@ def score_study(
         Whether every curve loses its mean under the distribution, as centred terms need.
     columns
         ``x``, ``estimate``, ``se``, ``method`` or ``repetition``: the column that has this role.
+        ``sheet`` picks one of a workbook's.
 
     The other parameters are those of `run_study`.
     """
+    title = "Simulation study" if isinstance(source, pd.DataFrame) else Path(source).stem
+    read, truth = read_fits(source, truth, **columns)
+    plan = FittedElsewhere(read, title, truth, distribution, measures, domain, center)
+    return run(plan, out, jobs, scheduler, report, progress)
+
+
+def read_fits(source: Any, truth: Truth | None, **columns: Any) -> tuple[Repetitions, Truth | None]:
+    """The table's curves, and the truth unless that named one of its columns."""
     if isinstance(truth, str) and _COLUMN_NAME.fullmatch(truth.strip()):
         columns["truth"], truth = truth.strip(), None
-    read = read_repetitions(source, **columns)
-    if isinstance(distribution, str) and distribution.strip().casefold() == UNIFORM:
-        distribution = uniform_over((read.table["x"].min(), read.table["x"].max()))
-    elif isinstance(distribution, str):
-        distribution = parse_distribution(distribution)
-    title = "Simulation study" if isinstance(source, pd.DataFrame) else Path(source).stem
-    chosen = None if domain is None else checked_domain(domain)
-    names = _chosen(measures, distribution)
-    plan = FittedElsewhere(read, title, truth, distribution, names, chosen, center)
-    return run(plan, out, jobs, scheduler, report, progress)
+    return read_repetitions(source, **columns), truth
+
+
+def _distribution(given: Any, x: pd.Series) -> Any:
+    if not isinstance(given, str):
+        return given
+    if given.strip().casefold() == UNIFORM:
+        return uniform_over((x.min(), x.max()))
+    return parse_distribution(given)
 
 
 def _chosen(measures: Iterable[Measure | str] | None, distribution: Any) -> list[str]:
@@ -104,6 +115,19 @@ def _chosen(measures: Iterable[Measure | str] | None, distribution: Any) -> list
     return names
 
 
+class _Part(NamedTuple):
+    """One scenario. ``places`` has the rows of ``points`` for each method and repetition."""
+
+    comparison: Comparison
+    repetitions: list[int | str]
+    points: NDArray
+    places: dict[Any, Any]
+
+    def tables(self, repetitions: Sequence[int | str]) -> list[NDArray]:
+        methods = self.comparison.methods
+        return [self.points[self.places.get((m, r), [])] for m in methods for r in repetitions]
+
+
 class FittedElsewhere:
     """The plan of a study whose curves are in a table."""
 
@@ -113,15 +137,22 @@ class FittedElsewhere:
         title: str,
         truth: Truth | None,
         distribution: Any,
-        measures: list[str],
+        measures: Iterable[Measure | str] | None,
         chosen: Domain | None,
         center: bool,
     ) -> None:
+        distribution = _distribution(distribution, read.table["x"])
+        chosen = None if chosen is None else checked_domain(chosen)
+        measures = _chosen(measures, distribution)
+        if truth is None and read.table["truth"].isna().all():
+            raise StudyError(
+                'There is no truth. Give a formula, such as "sin(2*pi*x)", or a column.'
+            )
         if center and distribution is None:
             raise StudyError('Centring needs the distribution of X. Give one, such as "beta(2,2)".')
         table = read.table.assign(repetition=_typed(read.table["repetition"]))
         table = table.assign(**{name: _typed(table[name]) for name in read.factors})
-        self.methods = table["method"].unique().tolist()
+        self.methods, self.x_label = table["method"].unique().tolist(), read.x_label
         groups = table.groupby([*read.factors] or np.zeros(len(table)), sort=False, dropna=False)
         if groups.ngroups > MOST_SCENARIOS or len(self.methods) > MOST_METHODS:
             raise StudyError(
@@ -150,8 +181,8 @@ class FittedElsewhere:
                 comparison = Comparison(scenario, self.methods, [target], center)
             places = rows.groupby(["method", "repetition"]).indices
             points = rows[["x", "estimate", "se"]].to_numpy()
-            self.parts.append((comparison, repetitions, points, places))
-        scenarios = [comparison.scenario for comparison, *_ in self.parts]
+            self.parts.append(_Part(comparison, repetitions, points, places))
+        scenarios = [part.comparison.scenario for part in self.parts]
         described = describe_distribution(distribution) if distribution is not None else None
         layout = Layout(
             title=title,
@@ -178,18 +209,33 @@ class FittedElsewhere:
         self.manifest = Manifest(identity=identity, layout=layout)
 
     def task(self, block: Block) -> Callable[[], Stored]:
-        comparison, repetitions, points, places = self.parts[block.scenario]
-        chosen = repetitions[block.start : block.stop]
-        tables = [points[places.get((m, r), [])] for m in self.methods for r in chosen]
-        return partial(_score, comparison, block, chosen, tables)
+        part = self.parts[block.scenario]
+        chosen = part.repetitions[block.start : block.stop]
+        return partial(_score, part.comparison, block, chosen, part.tables(chosen))
+
+    def curve_set(self, scenario: int, repetition: int | str, term: str | None = None) -> CurveSet:
+        """One repetition's curves, by its name in the table. Scenarios count from 1."""
+        label, part = self.manifest.layout.label(scenario), self.parts[scenario - 1]
+        chosen = [name for name in part.repetitions if repetition in (name, str(name))]
+        if not chosen:
+            raise StudyError(
+                f"This scenario has no repetition {repetition}. "
+                f"Choose {listing(part.repetitions, 'or')}."
+            )
+        fits = _fits(part.comparison, part.tables(chosen))
+        curves = part.comparison.curve_set(fits, term, f"{label}, repetition {repetition}")
+        return replace(curves, x_label=self.x_label)
 
 
 def _score(
     comparison: Comparison, block: Block, repetitions: Sequence[int | str], tables: list[NDArray]
 ) -> Stored:
-    domain = comparison.true_terms[0].curve.domain
     with threadpool_limits(1):
-        return comparison.store(block, repetitions, [_fit(table, domain) for table in tables])
+        return comparison.store(block, repetitions, _fits(comparison, tables))
+
+
+def _fits(comparison: Comparison, tables: list[NDArray]) -> list[Fit]:
+    return [_fit(table, comparison.true_terms[0].curve.domain) for table in tables]
 
 
 def _fit(points: NDArray, domain: tuple[float, float]) -> Fit:
@@ -229,9 +275,7 @@ def _truth(given: Truth | None, rows: pd.DataFrame, domain: Domain, variable: st
     else:
         points = rows[["x", "truth"]].dropna().drop_duplicates()
         if points.empty:
-            raise StudyError(
-                'There is no truth. Give a formula, such as "sin(2*pi*x)", or a column.'
-            )
+            raise StudyError("The truth column is empty here. Fill it in, or give a formula.")
         if points["x"].duplicated().any():
             raise StudyError(
                 "The truth column has different values at the same x. Add a column that tells "

@@ -8,10 +8,10 @@ from __future__ import annotations
 import json
 import os
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,7 @@ import pyarrow.parquet as pq
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ValidationError
 
+from measures.curve_set import CurveSet
 from measures.errors import StudyError
 from measures.studies.layout import Block, Layout
 
@@ -42,6 +43,18 @@ class Stored(NamedTuple):
     block: Block
     values: bytes
     curves: bytes
+
+
+class Plan(Protocol):
+    """Where a study's curves come from."""
+
+    manifest: Manifest
+
+    def task(self, block: Block) -> Callable[[], Stored]:
+        """The block's work, to be done anywhere."""
+
+    def curve_set(self, scenario: int, repetition: int | str, term: str | None = None) -> CurveSet:
+        """One repetition's curves, as they are scored. Scenarios count from 1."""
 
 
 @dataclass(frozen=True)
@@ -108,9 +121,15 @@ class StudyFolder:
         self.write(_name("curves", stored.block), stored.curves)
         self.write(_name("values", stored.block), stored.values)
 
-    def shortened(self, manifest: Manifest) -> StudyFolder:
-        """The folder cut back to the whole blocks of the same study with fewer repetitions."""
-        for block in set(self.layout.blocks()) - set(manifest.layout.blocks()):
+    def shortened(self, repetitions: int, design: str | None) -> StudyFolder:
+        """The folder cut back to each scenario's first repetitions, which are whole blocks."""
+        scenarios = [
+            scenario.model_copy(update={"repetitions": min(scenario.repetitions, repetitions)})
+            for scenario in self.layout.scenarios
+        ]
+        layout = self.layout.model_copy(update={"scenarios": scenarios})
+        manifest = self.manifest.model_copy(update={"layout": layout, "design": design})
+        for block in set(self.layout.blocks()) - set(layout.blocks()):
             for kind in ("values", "curves"):
                 (self.path / _name(kind, block)).unlink(missing_ok=True)
         self.write(MANIFEST, manifest.model_dump_json().encode())

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
+from measures.errors import StudyError
+
 Factors = dict[str, int | float | str]
 # The columns that stand beside the factors in the results, whose names no factor may take.
 RESULT_COLUMNS = {
@@ -68,6 +70,12 @@ class Layout(BaseModel, frozen=True):
     def shape(self, block: Block) -> tuple[int, int, int]:
         """The shape of a block's values: rows, methods, repetitions."""
         return len(self.scenarios[block.scenario].rows), len(self.methods), block.size
+
+    def label(self, number: int) -> str:
+        """The name of the scenario that a user gave this number, counting from 1."""
+        if number not in range(1, (count := len(self.scenarios)) + 1):
+            raise StudyError(f"The scenarios are numbered from 1 to {count}; got {number}.")
+        return self.labels()[number - 1]
 
     def labels(self) -> list[str]:
         """A short name for each scenario, made of the factors that vary."""

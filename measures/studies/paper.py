@@ -77,15 +77,13 @@ def means_figure(tables: Summary, layout: Layout, measures: Measures, versus: st
 def curves_figure(folder: StudyFolder, scenario: int) -> ggplot:
     from measures.studies import figures
 
-    labels = folder.layout.labels()
-    if scenario not in range(1, len(labels) + 1):
-        raise StudyError(f"The scenarios are numbered from 1 to {len(labels)}; got {scenario}.")
+    label = folder.layout.label(scenario)
     drawn = min(CURVES_DRAWN, folder.layout.scenarios[scenario - 1].repetitions)
     plot = figures.fitted_curves(
         fitted_lines(folder, scenario - 1), folder.layout.methods, in_print=True
     )
     key = f"Black: the truth. Thin: the first {drawn} fits. Thick: the mean of all fits."
-    return figures.captioned(plot, f"Scenario: {labels[scenario - 1]}. {key}")
+    return figures.captioned(plot, f"Scenario: {label}. {key}")
 
 
 def latex_table(tables: Summary, layout: Layout, measures: Measures, versus: str | None) -> str:

@@ -13,9 +13,8 @@ from measures.curve_set import CurveSet
 from measures.errors import StudyError
 from measures.files.export import to_csv
 from measures.studies import findings, paper
-from measures.studies.design import Study
 from measures.studies.design_file import parse_study
-from measures.studies.folder import StudyFolder
+from measures.studies.folder import Plan, StudyFolder
 from measures.studies.layout import Layout
 from measures.studies.simulation import Simulation
 from measures.studies.summary import Summary, summarize
@@ -41,11 +40,11 @@ class StudyResults:
 
     folder: StudyFolder
     tables: Summary
-    study: Study | None = None
+    plan: Plan | None = None
 
     @classmethod
-    def of(cls, folder: StudyFolder) -> StudyResults:
-        return cls(folder, summarize(folder))
+    def of(cls, folder: StudyFolder, plan: Plan | None = None) -> StudyResults:
+        return cls(folder, summarize(folder), plan)
 
     @property
     def layout(self) -> Layout:
@@ -72,13 +71,16 @@ class StudyResults:
         filters = [("measure", "in", paper.chosen(self.layout, measures))] if measures else None
         return pd.read_parquet(self.folder.path / "values", filters=filters)
 
-    def curve_set(self, scenario: int, repetition: int, term: str | None = None) -> CurveSet:
-        """One repetition, fitted again from its seed. Both numbers start at 1."""
-        design = self.folder.manifest.design
-        if design is None:
-            raise StudyError("This study was fitted elsewhere; its curves are in your own table.")
-        simulation = Simulation(self.study or parse_study(design))
-        return simulation.curve_set(scenario, repetition, term)
+    def curve_set(self, scenario: int, repetition: int | str, term: str | None = None) -> CurveSet:
+        """One repetition, as `values` names it, fitted again. Scenarios count from 1."""
+        if self.plan is not None:
+            return self.plan.curve_set(scenario, repetition, term)
+        if (design := self.folder.manifest.design) is None:
+            raise StudyError(
+                "This study's curves are in your own table. Give that to score_study again, with "
+                "this folder: no value is computed twice."
+            )
+        return Simulation(parse_study(design)).curve_set(scenario, repetition, term)
 
     def figure(self, measures: paper.Measures = None, versus: str | None = None) -> ggplot:
         """A plotnine figure of means and their intervals; by default, of the first measures.

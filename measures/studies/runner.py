@@ -2,32 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
 
 from tqdm.auto import tqdm
 
 from measures.errors import StudyError
 from measures.studies.design import Study
 from measures.studies.design_file import read_study
-from measures.studies.folder import Manifest, Stored, StudyFolder
-from measures.studies.layout import Block
+from measures.studies.folder import Plan, StudyFolder
 from measures.studies.report import write_report
 from measures.studies.results import StudyResults
 from measures.studies.simulation import Simulation
 from measures.studies.workers import Workers, dask_workers, local_workers
-
-
-class Plan(Protocol):
-    """Where a study's curves come from."""
-
-    manifest: Manifest
-
-    def task(self, block: Block) -> Callable[[], Stored]:
-        """The block's work, to be done anywhere."""
 
 
 def run_study(
@@ -60,8 +47,7 @@ def run_study(
     study = study if isinstance(study, Study) else read_study(study)
     if repetitions is not None:
         study = study.changed(repetitions=repetitions)
-    results = run(Simulation(study), out, jobs, scheduler, report, progress)
-    return replace(results, study=study)
+    return run(Simulation(study), out, jobs, scheduler, report, progress)
 
 
 def run(
@@ -88,7 +74,7 @@ def run(
                 folder.store(stored)
                 bar.update(stored.block.size)
             bar.set_description("Writing the report" if report else "Writing the summary")
-            results = StudyResults.of(folder)
+            results = StudyResults.of(folder, plan)
             results.write_tables()
             if report:
                 write_report(results, workers)

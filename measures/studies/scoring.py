@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from measures.aspects import Aggregation
+from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
 from measures.engine.distributions import truncated
 from measures.engine.ranking import rank
 from measures.engine.scoring import score
+from measures.errors import StudyError
 from measures.measure import Interval, Measure
 from measures.studies.folder import Stored, labels, to_parquet, vectors
 from measures.studies.layout import Block, Scenario
@@ -70,6 +73,27 @@ class Comparison:
         shifts = np.where(np.isfinite(means), -means, 0)
         moved = [curve.shift(by) for curve, by in zip(curves.values(), shifts, strict=True)]
         return Aligned(dict(zip(curves, moved, strict=True)), means - term.mean)
+
+    def curve_set(self, fits: Sequence[Fit], term: str | None, title: str) -> CurveSet:
+        """One repetition's curves for one term, as they are scored."""
+        names = [target.name for target in self.targets]
+        if term is not None and term not in names:
+            raise StudyError(f"There is no term {term!r}; choose from {', '.join(names)}.")
+        index = names.index(term) if term else 0
+        named = list(zip(self.methods, fits, strict=True))
+        notes = [f"{name} failed: {fit.reason}" for name, fit in named if isinstance(fit, Failure)]
+        fitted = {name: fit for name, fit in named if not isinstance(fit, Failure)}
+        estimates, bias = self.aligned(fitted, index)
+        if not estimates:
+            raise StudyError(" ".join(["No method gave a curve in this repetition.", *notes]))
+        if len(names) > 1:
+            title = f"{title}, {names[index]}"
+        if self.centered:
+            notes.append("Each curve is centred at its mean under the distribution of X.")
+            endless = compress(estimates, ~np.isfinite(bias))
+            notes += [f"{name} has no finite mean, so it is shown as fitted." for name in endless]
+        target = self.targets[index]
+        return CurveSet(target.curve, estimates, target.distribution, title, tuple(notes))
 
     def store(self, block: Block, repetitions: Sequence[int | str], fits: Sequence[Fit]) -> Stored:
         """The block's tables. ``fits`` runs through the repetitions of each method in turn."""

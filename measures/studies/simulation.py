@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress, product
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from measures.studies.folder import Manifest, Stored
 from measures.studies.layout import Block, Factors, Layout, Scenario
 from measures.studies.methods import Method
 from measures.studies.outcomes import expand
-from measures.studies.scoring import Comparison, Failure, Fit, check_measures, rows_of
+from measures.studies.scoring import Comparison, Fit, check_measures, rows_of
 from measures.studies.specification import blaming
 from measures.studies.truths import Target
 
@@ -70,26 +70,6 @@ class Experiment:
                 block, repetitions, [f for fits in by_method for f in fits]
             )
 
-    def curve_set(self, repetition: int, term: str | None, title: str) -> CurveSet:
-        """One repetition's curves for one term, as they were scored."""
-        names = [target.name for target in self.comparison.targets]
-        if term is not None and term not in names:
-            raise StudyError(f"There is no term {term!r}; choose from {', '.join(names)}.")
-        index = names.index(term) if term else 0
-        fits = dict(zip(self.methods, self.fits(repetition), strict=True))
-        notes = [f"{name} failed: {f.reason}" for name, f in fits.items() if isinstance(f, Failure)]
-        fitted = {name: fit for name, fit in fits.items() if not isinstance(fit, Failure)}
-        estimates, bias = self.comparison.aligned(fitted, index)
-        if not estimates:
-            raise StudyError(" ".join(["No method gave a curve in this repetition.", *notes]))
-        if self.comparison.centered:
-            title = f"{title}, {names[index]}"
-            notes.append("Each curve is centred at its mean under the distribution of X.")
-            endless = compress(estimates, ~np.isfinite(bias))
-            notes += [f"{name} has no finite mean, so it is shown as fitted." for name in endless]
-        target = self.comparison.targets[index]
-        return CurveSet(target.curve, estimates, target.distribution, title, tuple(notes))
-
 
 class Simulation:
     """The plan of a study that is simulated here."""
@@ -118,14 +98,14 @@ class Simulation:
     def task(self, block: Block) -> Callable[[], Stored]:
         return partial(self.experiments[block.scenario].run, block)
 
-    def curve_set(self, scenario: int, repetition: int, term: str | None = None) -> CurveSet:
-        """One repetition's curves. Scenarios and repetitions count from 1."""
-        limits = {"scenario": len(self.experiments), "repetition": self.study.repetitions}
-        for (name, most), number in zip(limits.items(), (scenario, repetition), strict=True):
-            if number not in range(1, most + 1):
-                raise StudyError(f"The {name} must be a whole number from 1 to {most:,}.")
-        title = f"{self.manifest.layout.labels()[scenario - 1]}, repetition {repetition}"
-        return self.experiments[scenario - 1].curve_set(repetition, term, title)
+    def curve_set(self, scenario: int, repetition: int | str, term: str | None = None) -> CurveSet:
+        """One repetition's curves, fitted again. Scenarios and repetitions count from 1."""
+        label, most = self.manifest.layout.label(scenario), self.study.repetitions
+        if repetition not in range(1, most + 1):
+            raise StudyError(f"The repetition must be a whole number from 1 to {most:,}.")
+        experiment, number = self.experiments[scenario - 1], int(repetition)
+        title = f"{label}, repetition {number}"
+        return experiment.comparison.curve_set(experiment.fits(number), term, title)
 
     def _block_size(self) -> int:
         """Large enough for the engine to vectorise, and small where a fit may take long."""

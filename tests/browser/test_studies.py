@@ -9,12 +9,15 @@ import pytest
 from playwright.sync_api import expect
 
 from measures.curves.curve import Curve
+from measures.files.limits import MAX_BYTES
 from measures.studies.design import Study
 from measures.studies.design_file import parse_study
+from measures.studies.elsewhere import score_study
 from measures.studies.runner import run_study
-from tests.browser.harness import PHONE, serve
+from tests.browser.harness import PHONE, ROOT, serve
 
 AREA = "integral:absolute:0"
+LONG = ROOT / "tests" / "user_files" / "simulation_long.csv"
 PATIENT = {"timeout": 120_000}
 
 
@@ -155,6 +158,66 @@ def test_a_preset_with_two_terms_is_kept_in_the_link(visit):
     page.click("#studies-open")
     expect(page.locator("#page-explore [data-estimate=constrained]")).to_be_visible(**PATIENT)
     expect(page.locator("#page-explore")).to_contain_text("repetition 1, f2")
+
+
+def test_a_table_from_elsewhere_gets_the_same_results(visit, assert_accessible, tmp_path):
+    page = visit("studies")
+    with page.expect_file_chooser() as chooser:
+        page.click("#page-studies [data-study-table]")
+    chooser.value.set_files(LONG)
+    expect(page.locator("#studies-contents")).to_contain_text("754 rows of", **PATIENT)
+    page.click("#studies-run")
+    expect(page.locator("#studies-problem")).to_contain_text("There is no truth", **PATIENT)
+    assert_accessible(page)
+    page.fill("#studies-table_truth", "sin(2*pi*x)")
+    page.fill("#studies-table_distribution", "beta(2,2)")
+    page.click("#studies-run")
+    expect(page.locator("#studies-results")).to_contain_text("ns4 failed in 1 rep", **PATIENT)
+
+    options = {"truth": "sin(2*pi*x)", "distribution": "beta(2,2)", "jobs": 1, "report": False}
+    library = score_study(LONG, tmp_path, **options)
+    assert download(page, "summary") == (tmp_path / "summary.csv").read_bytes()
+    assert b"fitted elsewhere" in download(page, "report")
+    page.select_option("#studies-measure", AREA)
+    page.select_option("#studies-repetition_name", "3")
+    expect(page.locator("#studies-preview")).to_contain_text("gam failed", **PATIENT)
+    assert_accessible(page)
+    page.click("#studies-open")
+    stored = library.values(AREA).query("scenario == 'n100' & repetition == 3 & method == 'ns4'")
+    card = page.locator("#page-explore [data-estimate=ns4]")
+    shown = card.get_attribute("data-value", **PATIENT)
+    assert float(shown) == pytest.approx(stored["value"].item())
+
+
+def test_a_tables_questions_are_answered_on_the_page(visit, assert_accessible, tmp_path):
+    fits = pd.read_csv(LONG).rename(columns={"rep": "<b>Lauf"})
+    with pd.ExcelWriter(tmp_path / "fits.xlsx") as workbook:
+        fits.head(30).to_excel(workbook, sheet_name="pilot", index=False)
+        fits.to_excel(workbook, sheet_name="main", index=False)
+    with (tmp_path / "huge.csv").open("wb") as huge:
+        huge.truncate(MAX_BYTES + 1)
+    page = visit("studies", phone=True)
+    start_from(page, "table")
+    page.click("#studies-run")
+    expect(page.locator("#studies-problem")).to_contain_text("Choose a file first")
+    page.set_input_files("#studies-file", tmp_path / "huge.csv")
+    expect(page.locator("#studies-contents")).to_contain_text("may be up to 100 MB")
+
+    page.set_input_files("#studies-file", tmp_path / "fits.xlsx")
+    page.select_option("#studies-sheet", "main", **PATIENT)
+    expect(page.locator("#studies-contents")).to_contain_text("754 rows of", **PATIENT)
+    page.fill("#studies-table_truth", "sin(2*pi*x)")
+    page.click("#studies-run")
+    expect(page.locator("#studies-problem")).to_contain_text("'<b>Lauf'", **PATIENT)
+    page.select_option("#studies-repetition_column", "<b>Lauf")
+    page.fill("#studies-table_lower", "0.2")
+    page.fill("#studies-table_upper", "0.8")
+    page.click("#studies-run")
+    expect(page.locator("#studies-results")).to_contain_text("2 scenarios × 5 rep", **PATIENT)
+    expect(page.locator("#studies-results")).to_contain_text("x from 0.2 to 0.8")
+    expect(page.locator(".values")).to_be_visible()
+    assert fits_the_screen(page)
+    assert_accessible(page)
 
 
 def test_the_report_stands_alone(browser, assert_accessible, tmp_path):

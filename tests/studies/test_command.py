@@ -78,6 +78,14 @@ def test_a_question_names_the_option_that_answers_it(command, tmp_path):
     assert "Answer with --repetition" in command(tmp_path / "fits.csv", "--truth", "x").stderr
 
 
+def test_a_workbooks_sheet_can_be_chosen(command, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "fits.xlsx") as workbook:
+        for name, rows in pd.read_csv(LONG).groupby("scenario"):
+            rows.to_excel(workbook, sheet_name=name, index=False)
+    assert "Answer with --sheet" in command(path, "--truth", "x").stderr
+    assert "ns4 failed" in command(path, "--truth", "x", "--sheet", "n400", "--no-report").stdout
+
+
 def test_score_points_a_simulation_to_this_command():
     result = CliRunner().invoke(main, ["score", str(LONG), "--truth", "x"])
     assert result.exit_code == 1

@@ -58,6 +58,13 @@ def test_the_truth_may_be_a_column(score, column, truth):
     np.testing.assert_allclose(summary["mean"], [0.01, 0.03, 0.0025, 0.0075], rtol=1e-6)
 
 
+def test_a_repetition_opens_by_its_name_in_the_table(score):
+    results = score(table(repetitions=(0, 7)))
+    assert results.curve_set(2, 7).estimates["b"](0.5) == pytest.approx(0.25 + 2 * 7 / 400)
+    with pytest.raises(StudyError, match=r"no repetition 1\. Choose '0' or '7'"):
+        results.curve_set(2, 1)
+
+
 def test_centring_removes_each_curves_constant(score):
     assert score(table(), center=True, distribution="beta(2,2)").summary["mean"].max() < 1e-9
 
@@ -132,7 +139,7 @@ def test_a_factor_named_like_a_result_keeps_its_own_column(score):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"truth": None}, "There is no truth"),
+        ({"truth": None}, "^There is no truth"),
         ({"truth": "target"}, "target"),
         ({"measures": "expectation:squared:0"}, "needs the distribution of X"),
         ({"center": True}, "Centring needs the distribution"),

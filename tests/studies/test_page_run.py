@@ -2,12 +2,16 @@
 
 import asyncio
 
+import numpy as np
 import pytest
 
-from measures.dashboard.studies.run import Run
-from measures.dashboard.study_worker import budget
+from measures.dashboard.studies.run import Run, job
+from measures.dashboard.study_worker import budget, plans
+from measures.dashboard.study_worker.shown import Upload
 from measures.dashboard.workers import stop_workers
+from measures.errors import StudyError
 from measures.studies.results import open_study
+from tests.studies.test_elsewhere import table
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -33,4 +37,37 @@ def test_a_visitor_who_leaves_mid_run_leaves_no_files(design):
         await running
 
     asyncio.run(leave(run := Run((design().to_toml(), {}))))
-    assert not run.folder.exists()
+    assert not run.folder.parent.exists()
+
+
+def uploaded(rows, folder):
+    rows.to_csv(folder / "fits.csv", index=False)
+    return Upload(folder / "fits.csv", "fits.csv", truth="x^2", measures=["integral:absolute:0"])
+
+
+def test_a_table_stopped_at_the_time_limit_keeps_its_first_repetitions(tmp_path, monkeypatch):
+    monkeypatch.setattr(budget, "SECONDS", 0)
+    run = asyncio.run(Run(uploaded(table(range(101, 161), [100]), tmp_path)).finish())
+    assert run.shown.repetition_names == [str(number) for number in range(101, 126)]
+    np.testing.assert_allclose(open_study(run.folder).summary["mean"], [1.13, 2.26], rtol=1e-6)
+    run.discard()
+
+
+def test_a_tables_scenarios_may_differ_in_length_and_outlive_its_file(tmp_path):
+    upload = uploaded(table(range(1, 31)).query("n == 400 | rep <= 27"), tmp_path)
+    run = asyncio.run(Run(upload).finish())
+    upload.path.unlink()
+    assert run.done == run.planned == 57
+    assert open_study(run.folder).summary["repetitions"].tolist() == [27, 27, 30, 30]
+    curves = asyncio.run(job("curve_set", run.folder, 2, "30", None))
+    assert curves.estimates["b"](0.5) == pytest.approx(0.25 + 2 * 30 / 400)
+    run.discard()
+
+
+@pytest.mark.parametrize(
+    ("limit", "count"), [("fits", 12), ("cells", 12 * 21 * 5), ("points in a curve", 21)]
+)
+def test_a_table_past_the_budget_is_sent_to_the_command(tmp_path, monkeypatch, limit, count):
+    monkeypatch.setitem(budget.LIMITS, limit, count - 1)
+    with pytest.raises(StudyError, match=f"has {count:,} {limit}.*give the table to the command"):
+        plans.tabulated(uploaded(table(), tmp_path))

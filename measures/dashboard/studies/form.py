@@ -1,4 +1,4 @@
-"""The three ways to state a study on the page: a preset, a form, or the text of a study file."""
+"""The ways to state a study on the page: a preset, a form, a study file's text, or a table."""
 
 import re
 import tomllib
@@ -8,11 +8,14 @@ from htmltools import Tag
 from shiny import Inputs, ui
 
 from measures.dashboard.components import chips
+from measures.dashboard.studies import upload
+from measures.dashboard.study_worker.shown import Design
 from measures.errors import StudyError
 from measures.studies.design_file import PRESETS
 
 PRESET_TEXTS = {name: path.read_text("utf-8") for name, path in PRESETS.items()}
 FIRST_PRESET = "splines-vs-fp"
+_SOURCES = {"preset": "Preset", "form": "Form", "toml": "TOML", "table": "Your table"}
 _REPETITIONS = 20
 _METHODS = {
     "linear": "Linear",
@@ -48,7 +51,7 @@ def fields() -> list[Tag]:
     presets = {name: tomllib.loads(PRESET_TEXTS[name]) for name in [FIRST_PRESET, *PRESETS]}
     truths = {str(number): f"Example {number}" for number in range(1, 5)} | {"formula": "A formula"}
     return [
-        chips("source", "Start from", {"preset": "A preset", "form": "A form", "toml": "TOML"}),
+        chips("source", "Start from", _SOURCES),
         ui.panel_conditional(
             "input.source === 'preset'",
             ui.input_select(
@@ -95,6 +98,10 @@ def fields() -> list[Tag]:
             ui.input_checkbox_group(
                 "methods", "Methods", _METHODS, selected=["linear", "fp", "pspline"], inline=True
             ).add_class("chips"),
+        ),
+        ui.panel_conditional("input.source === 'table'", *upload.fields()),
+        ui.panel_conditional(
+            "input.source === 'form' || input.source === 'table'",
             chips(
                 "measures", "Measures", {"few": "A few", "explore": "Explore's", "all": "All 228"}
             ),
@@ -105,14 +112,13 @@ def fields() -> list[Tag]:
             ui.p("Built-in methods only: this page runs no code.", class_="muted"),
         ),
         ui.panel_conditional(
-            "input.source !== 'toml'",
+            "input.source === 'preset' || input.source === 'form'",
             ui.input_numeric("repetitions", "Repetitions of each scenario", _REPETITIONS, min=1),
         ),
     ]
 
 
-def design(input: Inputs, explored: list[str]) -> tuple[str | None, dict[str, Any]]:
-    """A study file's text, if any, and the keys that the fields set."""
+def design(input: Inputs, measures: list[str] | None) -> Design:
     if input.source() == "toml":
         return str(input.toml()), {}
     keys: dict[str, Any] = {"repetitions": _filled(input.repetitions(), "Repetitions")}
@@ -130,8 +136,8 @@ def design(input: Inputs, explored: list[str]) -> tuple[str | None, dict[str, An
         keys[outcome] = _numbers(input[outcome](), "R²" if outcome == "r2" else "σ")
     else:
         keys["family"] = outcome
-    if input.measures() != "few":
-        keys["measures"] = explored if input.measures() == "explore" else ["catalog"]
+    if measures:
+        keys["measures"] = measures
     return None, keys | {
         "title": f"Study of {str(truth.get('formula', name))[:100]}",
         "seed": _filled(input.seed(), "Seed"),

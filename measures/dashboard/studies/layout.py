@@ -10,6 +10,7 @@ from measures.dashboard.study_worker import budget
 from measures.dashboard.study_worker.shown import Shown
 
 _LEAD = "Fit several methods to many simulated samples, and see which comes closest to the truth."
+_DESIGNED = "input.source !== 'table'"
 
 
 @module.ui
@@ -19,11 +20,15 @@ def page_ui() -> Tag:
         *form.fields(),
         ui.div(
             button("run", "Run the study", primary=True),
-            ui.download_button("design_file", "Download TOML"),
+            ui.panel_conditional(_DESIGNED, ui.download_button("design_file", "Download TOML")),
             class_="cluster",
         ),
         ui.output_ui("problem"),
-        ui.p(budget.STATEMENT, class_="muted budget"),
+        ui.div(
+            ui.panel_conditional(_DESIGNED, budget.DESIGN_STATEMENT),
+            ui.panel_conditional(f"!({_DESIGNED})", budget.TABLE_STATEMENT),
+            class_="muted budget",
+        ),
     )
     outcome = ui.div(ui.output_ui("status"), ui.output_ui("results"), class_="outcome")
     return ui.div(
@@ -35,7 +40,6 @@ def page_ui() -> Tag:
 
 def results_of(run: Run, shown: Shown) -> Tag:
     downloads = {"report": "Report", "summary": "Summary CSV", "archive": "Everything, as ZIP"}
-    cut_short = run.prepared and shown.repetitions < run.prepared.repetitions
     scenarios = {str(number): label for number, label in enumerate(shown.scenarios, 1)}
     terms = list(dict.fromkeys(term for names in shown.terms for term in names))
     return ui.div(
@@ -43,7 +47,7 @@ def results_of(run: Run, shown: Shown) -> Tag:
             shown.title,
             ui.p(shown.size, class_="muted"),
             notice(f"{run.stopped}. These are the repetitions finished by then.", kind="warning")
-            if cut_short
+            if run.done < run.planned
             else None,
             HTML(shown.overview),
             *map(notice, shown.notes),
@@ -59,7 +63,9 @@ def results_of(run: Run, shown: Shown) -> Tag:
             ui.div(
                 ui.input_select("scenario", "Scenario", scenarios),
                 ui.div(ui.input_select("term", "Term", terms), hidden=len(terms) == 1 or None),
-                ui.input_numeric("repetition", "Repetition", 1, min=1, max=shown.repetitions),
+                ui.input_select("repetition_name", "Repetition", shown.repetition_names)
+                if shown.repetition_names
+                else ui.input_numeric("repetition", "Repetition", 1, min=1, max=shown.repetitions),
                 button("open", "Open in Explore"),
                 class_="picker",
             ),

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from measures.dashboard.study_worker import budget
-from measures.dashboard.study_worker.shown import Prepared, Shown, run_sealed
+from measures.dashboard.study_worker.shown import Design, Prepared, Shown, Upload, run_sealed
 from measures.dashboard.workers import Lane, in_worker
 
 
@@ -16,13 +16,13 @@ async def job(name: str, *arguments: Any) -> Any:
 class Run:
     """Its results lie in a temporary folder until it is discarded."""
 
-    def __init__(self, design: tuple[str | None, dict[str, Any]]) -> None:
-        self._design = design
+    def __init__(self, stated: Design | Upload) -> None:
+        self._stated = stated
         self._directory = TemporaryDirectory(prefix="study-", ignore_cleanup_errors=True)
-        self.folder = Path(self._directory.name)
+        self.folder = Path(self._directory.name, "study")
         self.prepared: Prepared | None = None
         self.shown: Shown | None = None
-        self.share_done = 0.0
+        self.done = self.planned = 0
         self.stopped = ""
         self._computing = self._discarded = False
 
@@ -48,7 +48,8 @@ class Run:
         return self
 
     async def _compute(self) -> None:
-        self.prepared = prepared = await job("prepare", self._design, self.folder)
+        self.prepared = prepared = await job("prepare", self._stated, self.folder)
+        self.planned = sum(stop - start for blocks in prepared.rounds for _, start, stop in blocks)
         seconds, repetitions = 0.0, 0
         for blocks in prepared.rounds:
             for block in blocks:
@@ -56,12 +57,12 @@ class Run:
                     self.stopped = "Stopped at this page's time limit"
                 if self.stopped:
                     break
-                seconds += await job("run_block", prepared.design, self.folder, block)
-                self.share_done += (block[2] - block[1]) / len(blocks) / prepared.repetitions
+                seconds += await job("run_block", self.folder, block)
+                self.done += block[2] - block[1]
             else:
-                repetitions = blocks[0][2]
+                repetitions = max(stop for *_, stop in blocks)
         if repetitions and not self._discarded:
-            self.shown = await job("finish", prepared.design, self.folder, repetitions)
+            self.shown = await job("finish", self.folder, repetitions)
 
     async def report(self) -> bytes:
         """Drawn a figure at a time, so that other visitors' figures get their turns."""

@@ -19,7 +19,8 @@ from measures.dashboard.components import (
 from measures.dashboard.studies import form
 from measures.dashboard.studies.layout import results_of
 from measures.dashboard.studies.run import Run, job
-from measures.dashboard.study_worker.shown import Shown
+from measures.dashboard.studies.upload import Uploads
+from measures.dashboard.study_worker.shown import Design, Shown, Upload
 from measures.dashboard.visitor import Visitor
 from measures.errors import MeasureError, StudyError
 from measures.measure import Measure
@@ -32,6 +33,7 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
     finished: reactive.Value[Run | None] = reactive.value(None, name="finished")
     message = reactive.value("", name="message")
     runs: list[Run] = []
+    uploads = Uploads(input, session)
 
     def keep_only(*kept: Run | None) -> None:
         for run in [run for run in runs if run not in kept]:
@@ -47,9 +49,14 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
     def remember_preset() -> None:
         visitor.remember("studies", input.preset() if input.preset() in form.PRESET_TEXTS else None)
 
-    def stated() -> tuple[str | None, dict[str, Any]]:
-        measures = dict.fromkeys(map(str, [visitor.measure(), *visitor.pins()]))
-        return form.design(input, list(measures))
+    def measures() -> list[str] | None:
+        explored = dict.fromkeys(map(str, [visitor.measure(), *visitor.pins()]))
+        return {"explore": list(explored), "all": ["catalog"]}.get(input.measures())
+
+    def stated() -> Design | Upload:
+        if input.source() == "table":
+            return uploads.stated(measures())
+        return form.design(input, measures())
 
     @reactive.extended_task
     async def running(run: Run) -> Run:
@@ -117,7 +124,8 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
     @render.ui
     def results() -> TagChild:
         if finished() is None:
-            return empty_state("The results will appear here", template("study_steps.html"))
+            steps = "study_table.html" if input.source() == "table" else "study_steps.html"
+            return empty_state("The results will appear here", template(steps))
         return results_of(*results_in_view())
 
     @render.ui
@@ -130,14 +138,15 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
         )
 
     @reactive.extended_task
-    async def refitting(design: str, *which: Any) -> CurveSet:
-        return await job("curve_set", design, *which)
+    async def refitting(*which: Any) -> CurveSet:
+        return await job("curve_set", *which)
 
     def chosen_repetition() -> tuple[Any, ...]:
-        shown, scenario = results_in_view()[1], str(input.scenario())
+        (run, shown), scenario = results_in_view(), str(input.scenario())
         req(scenario.isdecimal() and 0 < int(scenario) <= len(shown.terms))
         term = input.term() if input.term() in shown.terms[int(scenario) - 1] else None
-        return shown.design, int(scenario), input.repetition(), term
+        repetition = input.repetition_name() if shown.repetition_names else input.repetition()
+        return run.folder, int(scenario), repetition, term
 
     @reactive.effect
     def refit() -> None:
@@ -153,8 +162,8 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
         return ui.div(board.preview(curves), *(ui.p(n, class_="muted") for n in curves.notes))
 
     @reactive.extended_task
-    async def opening(design: str, *which: Any) -> CurveSet:
-        return await job("curve_set", design, *which)
+    async def opening(*which: Any) -> CurveSet:
+        return await job("curve_set", *which)
 
     @reactive.effect
     @reactive.event(input.open)
@@ -172,7 +181,7 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
     @render.download_button(filename="study.toml", media_type="application/toml")
     async def design_file() -> AsyncIterator[str]:
         try:
-            yield await job("design_text", stated())
+            yield await job("design_text", form.design(input, measures()))
         except Exception as error:
             # The download has begun, so the file says what is wrong too.
             visitor.tell(problem := f"This design is not valid. {explanation_of(error)}")

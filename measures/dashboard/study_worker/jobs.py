@@ -7,91 +7,70 @@ import zipfile
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from measures.curve_set import CurveSet
-from measures.dashboard.study_worker import budget
-from measures.dashboard.study_worker.shown import Line, MeasureTable, Prepared, Shown
-from measures.errors import StudyError
-from measures.fitting import least_observations
+from measures.dashboard.study_worker import plans
+from measures.dashboard.study_worker.shown import (
+    Contents,
+    Design,
+    Line,
+    MeasureTable,
+    Prepared,
+    Shown,
+    Upload,
+)
 from measures.studies import findings
-from measures.studies.design import Study
 from measures.studies.design_file import parse_study
-from measures.studies.folder import StudyFolder
+from measures.studies.elsewhere import FittedElsewhere
+from measures.studies.folder import Plan, StudyFolder
 from measures.studies.layout import Block
-from measures.studies.outcomes import describe, expand
+from measures.studies.outcomes import describe
 from measures.studies.report import Figure, Report, overview_html
 from measures.studies.results import StudyResults, open_study
-from measures.studies.simulation import Simulation
-
-_BLOCK_SIZE = 10
-Design = tuple[str | None, dict[str, Any]]
-"""A study file's text, if any, and the keys that the page's fields set."""
 
 
 def design_text(design: Design) -> str:
-    return _study(design).to_toml()
+    return plans.study_of(design).to_toml()
 
 
-def _study(design: Design) -> Study:
-    text, keys = design
-    if text is None:
-        return Study(**keys)
-    if len(text) > budget.CHARACTERS:
-        raise StudyError(f"This page takes a study file of up to {budget.CHARACTERS:,} characters.")
-    return parse_study(text).changed(**keys)
+def contents(path: Path, name: str, sheet: str | None) -> Contents:
+    return plans.contents(path, name, sheet)
 
 
-@lru_cache(maxsize=8)
-def _simulation(design: str) -> Simulation:
-    """With short blocks, so that visitors take turns and Cancel is prompt."""
-    study = parse_study(design)
-    curves = len(study.methods) * max(len(truth.terms) for truth in study.truths.values())
-    return Simulation(study, max(1, min(_BLOCK_SIZE, 100_000 // (curves * max(*study.n, 1000)))))
-
-
-def prepare(design: Design, folder: Path) -> Prepared:
-    study = _study(design)
-    terms = max(len(truth.terms) for truth in study.truths.values())
-    cells = study.scenario_count * len(study.methods)
-    rows = cells * terms * len(expand(study.measures))
-    coefficients = max(
-        least_observations([method.for_term(term).term() for term in truth.terms]) - 1
-        for truth in study.truths.values()
-        for method in study.methods.values()
-    )
-    budget.require(
-        {
-            "fits": cells * study.repetitions,
-            "observations in a sample": max(study.n),
-            "scenarios": study.scenario_count,
-            "methods": len(study.methods),
-            "coefficients in a model": coefficients,
-            "values": rows * study.repetitions,
-            "rows of the summary": rows,
-        }
-    )
-    text = study.to_toml()
-    layout = StudyFolder.claim(folder, _simulation(text).manifest).layout
+def prepare(stated: Design | Upload, folder: Path) -> Prepared:
+    """Leaves the plan beside the folder, since other visitors' studies come in between."""
+    plan: Plan = plans.tabulated(stated) if isinstance(stated, Upload) else plans.simulated(stated)
+    folder.with_suffix(".plan").write_bytes(pickle.dumps(plan))
+    layout = StudyFolder.claim(folder, plan.manifest).layout
     blocks = sorted(layout.blocks(), key=lambda block: block.start)
     rounds = [[(*block,) for block in same] for _, same in groupby(blocks, lambda b: b.start)]
-    return Prepared(text, study.title, study.repetitions, rounds)
+    return Prepared(layout.title, rounds)
 
 
-def run_block(design: str, folder: Path, block: tuple[int, int, int]) -> float:
+@lru_cache(maxsize=2)
+def _plan(folder: Path) -> Plan:
+    plan: Plan = pickle.loads(folder.with_suffix(".plan").read_bytes())
+    return plan
+
+
+def run_block(folder: Path, block: tuple[int, int, int]) -> float:
     """Runs and stores a block, and returns the seconds of computing that it took."""
-    start, simulation = time.process_time(), _simulation(design)
-    StudyFolder.open(folder).store(simulation.task(Block(*block))())
+    start = time.process_time()
+    StudyFolder.open(folder).store(_plan(folder).task(Block(*block))())
     return time.process_time() - start
 
 
-def finish(design: str, folder: Path, repetitions: int) -> Shown:
+def finish(folder: Path, repetitions: int) -> Shown:
     """The results of the first so many repetitions."""
-    design = _simulation(design).study.changed(repetitions=repetitions).to_toml()
-    results = StudyResults.of(StudyFolder.open(folder).shortened(_simulation(design).manifest))
+    plan = _plan(folder)
+    if design := plan.manifest.design:
+        design = parse_study(design).changed(repetitions=repetitions).to_toml()
+    parts = plan.parts if isinstance(plan, FittedElsewhere) else []
+    names = dict.fromkeys(str(name) for part in parts for name in part.repetitions[:repetitions])
+    results = StudyResults.of(StudyFolder.open(folder).shortened(repetitions, design))
     results.write_tables()
     layout, summary = results.layout, results.tables.methods
     overview = findings.overview(summary, layout)
@@ -99,10 +78,10 @@ def finish(design: str, folder: Path, repetitions: int) -> Shown:
     rows["label"] = findings.row_labels(rows, layout)
     by_measure = rows.groupby("measure")
     return Shown(
-        design=design,
         title=layout.title,
         size=findings.size(layout),
         repetitions=repetitions,
+        repetition_names=list(names),
         notes=results.notes,
         methods=layout.methods,
         scenarios=layout.labels(),
@@ -140,8 +119,8 @@ def _table(measure: str, rows: pd.DataFrame) -> MeasureTable:
     return MeasureTable(words.title, words.sentence, axis, lines)
 
 
-def curve_set(design: str, scenario: int, repetition: int, term: str | None) -> CurveSet:
-    return _simulation(design).curve_set(scenario, repetition, term)
+def curve_set(folder: Path, scenario: int, repetition: int | str, term: str | None) -> CurveSet:
+    return _plan(folder).curve_set(scenario, repetition, term)
 
 
 def figure(folder: Path, measure: str) -> bytes:

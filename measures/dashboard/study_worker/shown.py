@@ -1,16 +1,43 @@
-"""What the worker hands to the page: plain values, so the server loads no study code."""
+"""What passes between the page and its worker: plain values, so the server loads no study code."""
 
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
+
+COLUMNS_HEADING = "Columns, range and centring"
+Design = tuple[str | None, dict[str, Any]]
+"""A study file's text, if any, and the keys that the page's fields set."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A table of fitted curves, and how to score it: see `score_study`."""
+
+    path: Path
+    name: str
+    sheet: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    truth: str | None = None
+    distribution: str | None = None
+    measures: list[str] | None = None
+    domain: tuple[float, float] | None = None
+    center: bool = False
+
+
+class Contents(NamedTuple):
+    """What an uploaded file holds."""
+
+    sheets: tuple[str, ...]
+    sheet: str | None
+    columns: tuple[str, ...]
+    size: str
 
 
 class Prepared(NamedTuple):
     """A checked study. Each round adds repetitions to all scenarios, one block for each."""
 
-    design: str
     title: str
-    repetitions: int
     rounds: list[list[tuple[int, int, int]]]
 
 
@@ -36,12 +63,12 @@ class MeasureTable(NamedTuple):
 
 @dataclass(frozen=True)
 class Shown:
-    """A finished study."""
+    """A finished study. One from a table has its own names for the repetitions."""
 
-    design: str
     title: str
     size: str
     repetitions: int
+    repetition_names: list[str]
     notes: list[str]
     methods: list[str]
     scenarios: list[str]
