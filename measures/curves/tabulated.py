@@ -17,9 +17,9 @@ from measures.curves.tabulated_noise import (
     ACCURACY,
     LARGEST,
     LAST_DIGITS,
+    MANY_POINTS,
     Floats,
     Noise,
-    Roughness,
     possible_noise,
     roughness,
     rounding_step,
@@ -30,6 +30,8 @@ from measures.errors import CurveError
 _SAME_X = 1e-11
 # Below this many points, hunting for fewer pieces costs more than it saves.
 _SHORT = 300
+# It takes this many points on each side to tell what kind a break is.
+_BESIDE = 8
 
 
 def curve_from_points(
@@ -99,17 +101,22 @@ def _usable_points(
             "x, y and se must be flat lists of the same length, but their shapes are "
             f"{x.shape}, {y.shape} and {se.shape}."
         )
-    points = np.array(np.broadcast_arrays(x, y, se, step))[:, np.isfinite(x) & np.isfinite(y)]
+    rows = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
+    rows = rows[np.argsort(x[rows], kind="stable")]
+    points = np.empty((4, rows.size))
+    for row, values in zip(points, np.broadcast_arrays(x, y, se, step), strict=True):
+        row[:] = values[rows]
     if points.size == 0 or points[0].min() == points[0].max():
         raise CurveError("A curve needs values at two or more different x.")
     if np.any(points[2] < 0):
         raise CurveError(f"A standard error cannot be negative, but one is {np.nanmin(se):g}.")
     length = float(points[0].max()) - float(points[0].min())
-    if not 1e-40 < length < 1e40 or np.any(np.isfinite(points) & (np.abs(points) > LARGEST)):
+    is_huge = np.isfinite(points) & ((points > LARGEST) | (points < -LARGEST))
+    if not 1e-40 < length < 1e40 or is_huge.any():
         raise CurveError("These points are too large or too small to compute with. Rescale them.")
     dropped = x.size - points.shape[1]
     notes = [f"Left out {dropped:,} of {x.size:,} points with no finite value."] if dropped else []
-    return points[:, np.argsort(points[0], kind="stable")], notes
+    return points, notes
 
 
 def _merge_repeats(points: Floats) -> tuple[Floats, bool]:
@@ -145,23 +152,23 @@ def _merge_repeats(points: Floats) -> tuple[Floats, bool]:
 def _fit(x: Floats, y: Floats, step: Floats, smooth: bool) -> tuple[PPoly, list[str]]:
     """Fit on the unit square, so that no threshold depends on units, and map the result back."""
     length, height, level = x[-1] - x[0], np.ptp(y), y.min()
-    v = (y - level) / height
-    u, rough = _grid((x - x[0]) / length, v) if smooth else ((x - x[0]) / length, None)
-    rough = rough or roughness(u, v)
+    u, v = (x - x[0]) / length, (y - level) / height
     floor = ACCURACY + LAST_DIGITS * np.abs(y).max() / height
-    exact = Noise("none", np.full_like(v, floor))
-    attempts = []
-    for noise in possible_noise(rough, step / height, floor) if smooth else [exact]:
-        coarse = x.size < _SHORT and rough[-1].typical > 5 * noise.sd.max()
-        splines, joins = fit_between_breaks(u, v, find_breaks(rough, noise), noise, coarse)
-        unit = _splice(splines, [0.0, *(join.place for join in joins), 1.0])
-        attempts.append((unit, noise, splines, joins))
-        if unit.x.size < 3 + x.size / 8:  # with more pieces, it may be following larger noise
+    # Of a very long table, an even share is fitted, and then also the points that this misses.
+    stride = (x.size - 1) // MANY_POINTS + 1
+    used = np.zeros(x.size, dtype=bool)
+    used[::stride] = used[-1] = True
+    if smooth:
+        u = _grid(u, v, stride)
+    for _ in range(3):
+        unit, noise, jumps, is_rough = _fit_unit(
+            u[used], v[used], step[used] / height, floor, smooth
+        )
+        misses = np.abs(unit(u) - v)
+        missed = misses > 2 * misses[used].max() + floor
+        if not missed.any():
             break
-    unit, noise, splines, joins = min(attempts, key=lambda attempt: attempt[0].x.size)
-    jumps = [x[0] + length * join.place for join in joins if join.smoothness < 0]
-    if not jumps and (lines := straightened(u, v, noise, splines, unit(u))) is not None:
-        splines, unit = [lines], _splice([lines], [0.0, 1.0])
+        used |= np.convolve(missed, np.ones(2 * _BESIDE + 1, dtype=bool), "same")
 
     coefficients = unit.c * height / length ** np.arange(len(unit.c))[::-1, None]
     coefficients[-1] += level
@@ -169,8 +176,8 @@ def _fit(x: Floats, y: Floats, step: Floats, smooth: bool) -> tuple[PPoly, list[
     wide = np.diff(breaks) > 0
     shape = PPoly(coefficients[:, wide], np.append(breaks[:-1][wide], x[-1]))
 
-    notes = _jump_note(jumps, "Not continuous")
-    moved = np.abs(unit(u) - v).max()
+    notes = _jump_note([x[0] + length * place for place in jumps], "Not continuous")
+    moved = misses.max()
     if moved > max(1e-7, 10 * floor):
         cause = {
             "rounding": f"within the rounding of its values (to {step.max():.2g})",
@@ -178,20 +185,40 @@ def _fit(x: Floats, y: Floats, step: Floats, smooth: bool) -> tuple[PPoly, list[
             "none": "to limit the number of pieces",
         }[noise.kind]
         notes.append(f"Smoothed {cause}; no point moved by more than {moved * height:.2g}.")
-    if any(isinstance(spline, PchipInterpolator) for spline in splines):
+    if is_rough:
         notes.append("The points are too far apart for its bends, so its derivatives are rough.")
     return shape, notes
 
 
-def _grid(u: Floats, v: Floats) -> tuple[Floats, list[Roughness]]:
-    """Positions with their roughness: an even grid, if x is only a rounded copy of one."""
+def _fit_unit(
+    u: Floats, v: Floats, step: Floats, floor: float, smooth: bool
+) -> tuple[PPoly, Noise, list[float], bool]:
+    """The curve, the noise allowed for, the places of jumps, and whether derivatives are rough."""
     rough = roughness(u, v)
+    exact = Noise("none", np.full_like(v, floor))
+    attempts = []
+    for noise in possible_noise(rough, step, floor) if smooth else [exact]:
+        coarse = u.size < _SHORT and rough[-1].typical > 5 * noise.sd.max()
+        splines, joins = fit_between_breaks(u, v, find_breaks(rough, noise), noise, coarse)
+        unit = _splice(splines, [0.0, *(join.place for join in joins), 1.0])
+        attempts.append((unit, noise, splines, joins))
+        if unit.x.size < 3 + u.size / 8:  # with more pieces, it may be following larger noise
+            break
+    unit, noise, splines, joins = min(attempts, key=lambda attempt: attempt[0].x.size)
+    jumps = [join.place for join in joins if join.smoothness < 0]
+    if not jumps and (lines := straightened(u, v, noise, splines, unit(u))) is not None:
+        splines, unit = [lines], _splice([lines], [0.0, 1.0])
+    return unit, noise, jumps, any(isinstance(one, PchipInterpolator) for one in splines)
+
+
+def _grid(u: Floats, v: Floats, stride: int) -> Floats:
+    """The positions: an even grid, if they are only a rounded copy of one."""
     even = np.linspace(0, 1, u.size)
     if u.size > 8 and 1e-13 < np.abs(u - even).max() < 0.5 / u.size:
-        evened = roughness(even, v)
-        if evened[-1].sizes.mean() < 0.7 * rough[-1].sizes.mean():
-            return even, evened
-    return u, rough
+        given, evened = (roughness(at[::stride], v[::stride])[-1].sizes.mean() for at in (u, even))
+        if evened < 0.7 * given:
+            return even
+    return u
 
 
 def _splice(splines: list[Spline], edges: list[float]) -> PPoly:

@@ -16,6 +16,8 @@ ACCURACY = 1e-10
 LAST_DIGITS = 2e-14
 # Squares of anything larger would come close to overflow.
 LARGEST = 1e100
+# An even share of a longer table shows its noise and its bends as well as all of it does.
+MANY_POINTS = 200_000
 # A rounding step, in standard deviations of the error that it causes.
 WHOLE_STEP = 12**0.5
 # With fewer levels than this, round values such as 0, 0.5 and 1 are taken to be meant exactly.

@@ -34,6 +34,13 @@ def tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
+def as_text(column: pd.Series) -> pd.Series:
+    """Tidied text, NaN where missing. Labels repeat, so each is tidied once."""
+    codes, values = pd.factorize(column)
+    texts = np.array([*(tidy(str(value)) for value in values), np.nan], dtype=object)
+    return pd.Series(texts[codes], column.index, object, column.name)
+
+
 def usual_spellings(labels: list[str], counts: list[int]) -> list[str]:
     """Labels with slips corrected: a rare "Linear." among many "linear" is no other curve."""
     keys = [unicodedata.normalize("NFKC", label).casefold().rstrip(".") for label in labels]

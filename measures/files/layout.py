@@ -6,9 +6,10 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 from measures.errors import FileError
-from measures.files.cells import holds_numbers, is_missing, is_number_like, tidy
+from measures.files.cells import decimal_mark, holds_numbers, is_missing, is_number_like, tidy
 from measures.files.limits import check_size
 from measures.files.vocabulary import is_known
 
@@ -29,6 +30,10 @@ class Layout:
     start: int  # how many lines come before the data
     skipped: list[str]  # the text of those that are not the header
     numbers: list[str]  # a sample of the numbers, as they are spelt
+
+    @cached_property
+    def decimal(self) -> str:
+        return decimal_mark(self.numbers, self.separator)
 
 
 def find_layout(lines: list[str], separators: tuple[str, ...] = SEPARATORS) -> Layout:
@@ -74,6 +79,17 @@ def find_layout(lines: list[str], separators: tuple[str, ...] = SEPARATORS) -> L
     width = max(len(names), *map(len, rows[start:]))
     names += [""] * (width - len(names))
     return Layout(separator, names, start, list(filter(None, skipped)), numbers)
+
+
+def distinct(names: list[str]) -> list[str]:
+    """Names for all columns, with the nameless and the repeated ones numbered."""
+    taken: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        name = name[:200] or f"column {position}"
+        while name in taken:
+            name = f"{name} [column {position}]"
+        taken[name] = None
+    return list(taken)
 
 
 def _split(lines: list[str], separator: str) -> Rows:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from measures.curves.curve import Curve
 from measures.curves.tabulated_breaks import as_steps
-from measures.curves.tabulated_noise import Floats, roughness, rounding_step, scatter
+from measures.curves.tabulated_noise import MANY_POINTS, Floats, roughness, rounding_step, scatter
 from measures.errors import CurveError, FileError
 from measures.files.columns import CurveColumns
 from measures.files.limits import MAX_CURVES
@@ -67,6 +67,7 @@ class Points:
         if not 1e-40 < span < 1e40 or np.ptp(y) <= 1e-12 * abs(y[0]):
             return
         starts = np.flatnonzero(np.append(True, np.diff(x) > 1e-11 * span))
+        some = starts[:: starts.size // MANY_POINTS + 1]
         spread = (np.maximum.reduceat(y, starts) - np.minimum.reduceat(y, starts)) / np.ptp(y)
         if self.is_truth and np.mean(spread > 1e-6) > 0.5:
             raise Question(
@@ -78,9 +79,7 @@ class Points:
         is_stacked = np.mean(spread > 0.01) > 0.3 or piled_up.any()
         if is_stacked and as_steps(x, y, 0 * y) is None:
             fault = "has several values at the same x"
-        elif (
-            starts.size >= 50 and scatter(roughness(x[starts] / span, y[starts] / np.ptp(y))) > 0.04
-        ):
+        elif some.size >= 50 and scatter(roughness(x[some] / span, y[some] / np.ptp(y))) > 0.04:
             fault = "scatters too widely to be one curve of x"
         else:
             return
@@ -140,7 +139,7 @@ def _groups(table: Table, labels: list[str], most: int) -> Iterator[tuple[str, n
     if not most or (grouped := texts.groupby(labels, sort=False)).ngroups > most:
         raise FileError(
             f"A curve set may have up to {MAX_CURVES:,} curves, and this file has more. "
-            "To compare methods over many repetitions, use curve-measures study."
+            "To compare methods over many repetitions, score it as a study."
         )
     for rows in sorted(grouped.indices.values(), key=lambda rows: rows[0]):
         # A bare number says little: "group 1" rather than "1".

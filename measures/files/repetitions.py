@@ -44,7 +44,7 @@ def study_command(table: Table) -> str:
 
 
 def read_repetitions(
-    source: Source | pd.DataFrame,
+    source: Source | pd.DataFrame | Table,
     name: str | None = None,
     *,
     x: str | None = None,

@@ -11,7 +11,7 @@ from measures.errors import FileError
 from measures.files.limits import MAX_UNPACKED_BYTES, TOO_LARGE, check_size
 
 
-def sheets_as_text(data: bytes) -> dict[str, str]:
+def sheets_as_text(data: bytes) -> dict[str, bytes]:
     """Each visible sheet by name. The stated sizes are checked before anything is unpacked."""
     try:
         # zipfile unpacks no more of a member than its stated size.
@@ -32,7 +32,7 @@ def sheets_as_text(data: bytes) -> dict[str, str]:
         ) from error
 
 
-def _read(data: bytes) -> dict[str, str]:
+def _read(data: bytes) -> dict[str, bytes]:
     import openpyxl
 
     texts, size = {}, 0
@@ -49,5 +49,5 @@ def _read(data: bytes) -> dict[str, str]:
             # One long text can be shared by any number of cells.
             if (size := size + writer.writerow(values)) > MAX_UNPACKED_BYTES:
                 raise FileError(TOO_LARGE)
-        texts[sheet.title] = text.getvalue()
+        texts[sheet.title] = text.getvalue().encode()
     return texts

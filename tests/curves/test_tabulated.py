@@ -138,6 +138,14 @@ def test_a_jump_and_a_kink_in_a_bent_curve():
     assert "jumps at 0.305," in curve.notes[0]
 
 
+def test_a_very_long_table_keeps_its_jump_between_the_right_points():
+    x = grid(700_001)
+    y = wave(x) + (x > x[220_002])
+    curve = Curve.from_points(x, y)
+    assert np.abs(curve(x) - y).max() < 1e-8
+    assert pieces(curve) <= 100
+
+
 def test_a_cubic_spline_is_recovered_with_its_knots():
     spline = BSpline([0] * 4 + [0.217, 0.5, 0.7731] + [1] * 4, [0, 2, -1, 3, 0.5, 1, -2], 3)
     curve = Curve.from_points(grid(101), spline(grid(101)))

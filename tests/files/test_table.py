@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 import pytest
 
 from measures.errors import FileError
-from measures.files import limits
+from measures.files import body, limits
 from measures.files.question import Question
 from measures.files.table import read_table
 
@@ -119,6 +120,50 @@ def test_a_bad_cell_is_named_once_its_column_is_used(cell, line, old):
 def test_unreadable_files_are_refused_with_the_cause(content, message):
     with pytest.raises(FileError, match=message):
         read_table(content)
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(body, "_BLOCK_CELLS", 150)
+    monkeypatch.setattr(body, "_LEAST_BLOCK_ROWS", 50)
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_blocks_do_not_show_in_the_table():
+    labels = ["1.50"] * 170 + ["gam"] * 230
+    lines = [f"{label};{i};{i},5" for i, label in enumerate(labels)]
+    lines[333] = "gam;333;#N/A"
+    lines[250:250] = ["", "df;x;fit"]
+    table = read("\n".join(["df;x;fit", *lines, "Source: a simulation", *[";;"] * 200]))
+    assert table.labels("df").tolist() == labels
+    assert table.numbers("x").tolist() == list(range(400))
+    np.testing.assert_equal(
+        table.numbers("fit"), [i + 0.5 if i != 333 else np.nan for i in range(400)]
+    )
+    assert table.frame.index[-1] == 403
+    assert "Source: a simulation" in table.notes[0]
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize(
+    ("row", "message"), [("1,2,3", "has 3 cells"), ("1,two", "'two' is not a number")]
+)
+def test_a_bad_line_is_named_wherever_a_block_begins(row, message):
+    for line in range(205, 305):
+        lines = ["x,fit", *["1,2"] * 400]
+        lines[line - 1] = row
+        with pytest.raises(FileError, match=f"Line {line}.* {message}"):
+            read("\n".join(lines)).numbers("fit")
+
+
+def test_a_large_table_is_not_copied_as_text():
+    content = b"x,fit\n" + b"0.1234567890123456,1.2345678901234567\n" * 500_000 + b"The end\n"
+    tracemalloc.start()
+    try:
+        assert len(read_table(content).frame) == 500_000
+        assert tracemalloc.get_traced_memory()[1] < 1.5 * len(content)
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_missing_file_is_named(tmp_path):
