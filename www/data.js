@@ -1,24 +1,10 @@
 // The Your data page: pasting, role menus, progress, and refusing a file before it is sent.
 
+import { takeFiles, upload } from "./uploads.js";
+
 const page = document.getElementById("page-data");
 const fileInput = document.getElementById("data-file");
-const limit = Number(page.querySelector("[data-limit]").dataset.limit);
 const send = (name, value) => Shiny.setInputValue(`data-${name}`, value, { priority: "event" });
-
-function refuseIfTooLarge(event, files) {
-  if (!files?.length || files[0].size <= limit) return;
-  event.preventDefault();
-  event.stopPropagation();
-  fileInput.value = "";
-  send("too_large", true);
-}
-
-function upload(file) {
-  const transfer = new DataTransfer();
-  transfer.items.add(file);
-  fileInput.files = transfer.files;
-  fileInput.dispatchEvent(new Event("change", { bubbles: true }));
-}
 
 function showPaste(open) {
   document.getElementById("data-paste").hidden = !open;
@@ -31,20 +17,13 @@ function answer(control) {
   if ("sheet" in control.dataset) send("sheet", control.value);
 }
 
-page.addEventListener("change", (event) => refuseIfTooLarge(event, event.target.files), true);
+takeFiles(page, fileInput, () => send("too_large", true));
 page.addEventListener("change", (event) => answer(event.target));
-page.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-page.addEventListener("drop", (event) => refuseIfTooLarge(event, event.dataTransfer.files), true);
-page.addEventListener("drop", (event) => {
-  if (event.defaultPrevented || !event.dataTransfer.files.length) return;
-  event.preventDefault();
-  upload(event.dataTransfer.files[0]);
-});
 
 page.addEventListener("click", ({ target }) => {
   if (target.id === "data-open-paste") showPaste(target.ariaExpanded !== "true");
   else if (target.id === "data-read") {
-    upload(new File([document.getElementById("data-pasted").value], "Pasted table"));
+    upload(fileInput, new File([document.getElementById("data-pasted").value], "Pasted table"));
     showPaste(false);
   } else if (target.id === "data-give-truth") {
     page.querySelector("#data-truth [value=formula]").click();
