@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from difflib import get_close_matches
 from html import escape
 from math import prod
 from typing import Annotated, Any, Literal, Self
@@ -14,7 +15,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator, m
 
 from measures.errors import StudyError
 from measures.fitting import least_observations
-from measures.studies.methods import Method
+from measures.studies.methods import Method, name_of
 from measures.studies.outcomes import DEFAULT_MEASURES, MSE, measure_name
 from measures.studies.specification import Name, OneOrMore, Specification, blaming, explain, hint
 from measures.studies.truths import Truth, distribution_text
@@ -23,6 +24,7 @@ MOST_SCENARIOS = 1000
 MOST_METHODS = 50
 MOST_OBSERVATIONS = 10_000_000
 MOST_REPETITIONS = 1_000_000
+_METHOD_KEYS = {"method", "callable", "terms"}
 _SHORT_LIST = re.compile(r"\[\n    ([^\]]{1,110}),\n\]")
 
 
@@ -72,7 +74,14 @@ class Study(Specification):
     @classmethod
     def _name_listed_methods(cls, given: Any) -> Any:
         if isinstance(given, list | tuple):
-            return {getattr(method, "__name__", str(method)): method for method in given}
+            names = list(map(name_of, given))
+            for name in names:
+                if names.count(name) > 1:
+                    raise ValueError(
+                        f"Two methods are called {name}. Name each, as in "
+                        '{"first": ..., "second": ...}.'
+                    )
+            return dict(zip(names, given, strict=True))
         if isinstance(given, dict):
             return {name: _named(name, method) for name, method in given.items()}
         return given
@@ -191,7 +200,10 @@ def _on_one_line(items: re.Match[str]) -> str:
 
 def _named(name: str, method: Any) -> Any:
     """A table such as ``[methods.pspline]`` need not repeat its name."""
-    if isinstance(method, dict) and not {"method", "callable", "terms"} & set(method):
+    if isinstance(method, dict) and not _METHOD_KEYS & set(method):
+        for key in method:
+            if close := get_close_matches(str(key), _METHOD_KEYS, n=1, cutoff=0.75):
+                raise ValueError(f"Unknown key {key!r} in {name}. Did you mean {close[0]!r}?")
         return {"method": name, **method}
     return method
 

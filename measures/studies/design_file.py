@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from measures.studies.design import Study
 
 MOST_BYTES = 1_000_000
+_STUDY_KEYS = ("seed", "repetitions", "n", "r2", "sigma", "family", "measures", "title")
 PRESETS = {path.stem: path for path in sorted((EXAMPLES_DATA / "studies").glob("*.toml"))}
 
 
@@ -55,11 +56,26 @@ def parse_study(content: bytes | str, code_folder: Path | None = None) -> Study:
         raise StudyError("A study file is UTF-8 text, and this is not. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise StudyError(f"The study is not valid TOML: {error}.") from None
+    _refuse_misplaced(keys)
     if code_folder is not None and isinstance(keys.get("methods"), dict):
         for method in keys["methods"].values():
             if isinstance(method, dict) and isinstance(method.get("callable"), str):
                 method["callable"] = _load(method["callable"], code_folder)
     return Study(**keys)
+
+
+def _refuse_misplaced(keys: dict[str, Any]) -> None:
+    """In TOML, a key that is added at the end of the file falls into the last table."""
+    tables = [(name, keys.get(name)) for name in ("truths", "methods")]
+    for place, table in tables:
+        for key, value in table.items() if isinstance(table, dict) else ():
+            if isinstance(value, dict) and "callable" not in value:
+                tables.append((f"{place}.{key}", value))
+            elif key in _STUDY_KEYS and not (place == "methods" and isinstance(value, str | dict)):
+                raise StudyError(
+                    f"{place}: {key} is a key of the whole study. Move it above the first line "
+                    "in square brackets."
+                )
 
 
 def _load(reference: str, folder: Path) -> Callable[..., Any]:

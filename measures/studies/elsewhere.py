@@ -27,6 +27,7 @@ from measures.files.question import listing
 from measures.files.repetitions import Repetitions, read_repetitions
 from measures.measure import Measure
 from measures.studies.design import MOST_METHODS, MOST_SCENARIOS, digest
+from measures.studies.findings import counted
 from measures.studies.folder import Manifest, Stored
 from measures.studies.layout import RESULT_COLUMNS, Block, Factors, Layout, Scenario
 from measures.studies.outcomes import DEFAULT_MEASURES, MSE, OUTCOMES, expand, measure_name
@@ -84,7 +85,7 @@ def score_study(
     return run(plan, out, jobs, scheduler, report, progress)
 
 
-def read_fits(source: Any, truth: Truth | None, **columns: Any) -> tuple[Repetitions, Truth | None]:
+def read_fits(source: Any, truth: Truth | None, **columns: str) -> tuple[Repetitions, Truth | None]:
     """The table's curves, and the truth unless that named one of its columns."""
     if isinstance(truth, str) and _COLUMN_NAME.fullmatch(truth.strip()):
         columns["truth"], truth = truth.strip(), None
@@ -156,7 +157,8 @@ class FittedElsewhere:
         groups = table.groupby([*read.factors] or np.zeros(len(table)), sort=False, dropna=False)
         if groups.ngroups > MOST_SCENARIOS or len(self.methods) > MOST_METHODS:
             raise StudyError(
-                f"The table has {groups.ngroups:,} scenarios and {len(self.methods):,} methods; "
+                f"The table has {counted(groups.ngroups, 'scenario')} and "
+                f"{counted(len(self.methods), 'method')}; "
                 f"the limits are {MOST_SCENARIOS:,} and {MOST_METHODS}. Remove the columns that "
                 "do not tell scenarios apart, or split the table."
             )
@@ -255,11 +257,12 @@ def _fit(points: NDArray, domain: tuple[float, float]) -> Fit:
 def _typed(labels: pd.Series) -> pd.Series:
     """Numbers where all labels are different numbers, so that 10 sorts after 9."""
     labels = labels.fillna("")
-    numbers = pd.to_numeric(labels, errors="coerce")
-    if not np.isfinite(numbers).all() or numbers.nunique() < labels.nunique():
+    codes, names = labels.factorize()
+    numbers = pd.to_numeric(names.to_series(), errors="coerce")
+    if not np.isfinite(numbers).all() or not numbers.is_unique:
         return labels
     whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).all()
-    return numbers.astype(int if whole else float)
+    return pd.Series(numbers.to_numpy(int if whole else float)[codes], labels.index)
 
 
 def _stored(truth: Truth | None, target: Target) -> Any:

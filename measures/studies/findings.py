@@ -67,6 +67,11 @@ def _per_fit(summary: pd.DataFrame) -> pd.DataFrame:
     return summary.groupby([summary.index, "method"], sort=False).head(1)
 
 
+def left_out(rows: pd.DataFrame) -> dict[str, int]:
+    """The failed fits, and the infinite and undefined values, in these rows of the summary."""
+    return dict(rows[UNUSABLE].sum()) | {"failed": _per_fit(rows)["failed"].sum()}
+
+
 def failures(summary: pd.DataFrame) -> list[str]:
     """For each method that failed, how often and one reason."""
     return [

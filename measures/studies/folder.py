@@ -9,6 +9,7 @@ import json
 import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -147,6 +148,14 @@ class StudyFolder:
             return False
         return rows == np.prod(self.layout.shape(block))
 
+    def reached(self, scenario: int) -> int:
+        """The place of a scenario's last stored repetition, counting from 1."""
+        for block in reversed(list(self.layout.blocks(scenario))):
+            for kind in ("curves", "values"):
+                with suppress(StudyError):
+                    return block.start + len(self.read(kind, block, ["repetition"])[0].unique())
+        return 0
+
     def read(self, kind: str, block: Block, columns: Sequence[str] | None = None) -> pa.Table:
         """A block's ``values`` or ``curves``."""
         path = self.path / _name(kind, block)
@@ -169,11 +178,12 @@ def _continuing(earlier: StudyFolder, manifest: Manifest) -> Manifest:
             f"{', '.join(changed)}). Nothing was changed; choose another folder."
         )
     if manifest.layout.repetitions < earlier.layout.repetitions:
-        count = earlier.layout.scenarios[0].repetitions
-        raise StudyError(
-            f"{earlier.path} holds this study with {count:,} repetitions. Ask for at least as "
-            "many to continue it, or choose another folder."
-        )
+        count = max(map(earlier.reached, range(len(earlier.layout.scenarios))))
+        if count > max(scenario.repetitions for scenario in manifest.layout.scenarios):
+            raise StudyError(
+                f"{earlier.path} holds this study with {count:,} repetitions. Ask for at least as "
+                "many to continue it, or choose another folder."
+            )
     layout = manifest.layout.model_copy(update={"block_size": earlier.layout.block_size})
     return manifest.model_copy(update={"layout": layout})
 

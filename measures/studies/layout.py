@@ -61,11 +61,16 @@ class Layout(BaseModel, frozen=True):
         return sum(scenario.repetitions for scenario in self.scenarios)
 
     def blocks(self, scenario: int | None = None) -> Iterator[Block]:
-        """The blocks of one scenario, or of all. They never depend on the number of workers."""
-        for index in range(len(self.scenarios)) if scenario is None else [scenario]:
-            count = self.scenarios[index].repetitions
-            for start in range(0, count, self.block_size):
-                yield Block(index, start, min(start + self.block_size, count))
+        """The blocks of one scenario, or of all, which take turns so that they advance alike.
+
+        They never depend on the number of workers.
+        """
+        indices = range(len(self.scenarios)) if scenario is None else [scenario]
+        counts = {index: self.scenarios[index].repetitions for index in indices}
+        for start in range(0, max(counts.values()), self.block_size):
+            for index, count in counts.items():
+                if start < count:
+                    yield Block(index, start, min(start + self.block_size, count))
 
     def shape(self, block: Block) -> tuple[int, int, int]:
         """The shape of a block's values: rows, methods, repetitions."""

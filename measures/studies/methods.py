@@ -146,6 +146,11 @@ class Method(TermMethod):
         return {name: value for name, value in offered.items() if name in parameters}
 
 
+def name_of(method: Any) -> str:
+    """What a method is called when it is only listed."""
+    return str(_unwrapped(method).__name__ if callable(method) else method)
+
+
 def _unwrapped(function: Any) -> Any:
     function = function.func if isinstance(function, partial) else function
     return function if hasattr(function, "__qualname__") else type(function)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -30,11 +31,20 @@ _JUDGED_BY_COEFFICIENTS = ("pspline", "monotone", "ordinal")
 
 @dataclass(frozen=True)
 class Outcome:
-    """A measure's words. ``compute`` takes an estimate and the truth; smaller is better."""
+    """A measure's words. ``compute`` takes an estimate and the truth; smaller is better.
+
+    It is undefined where the truth itself lacks the ``shape``, as a right fit would rank last.
+    """
 
     title: str
     sentence: str
     compute: Callable[[Curve, Curve], float] | None = None
+    shape: Literal["monotone", "cyclic"] | None = None
+
+    def applies_to(self, truth: Curve) -> bool:
+        if self.shape == "monotone":
+            return _largest_reversal(truth, truth) < FALL_ALLOWED
+        return self.shape is None or _end_gap(truth, truth) <= END_GAP_ALLOWED
 
 
 def _direction(truth: Curve) -> int:
@@ -72,21 +82,25 @@ OUTCOMES = {
         "1 if a coefficient of a P-spline or ordinal effect steps against the truth's direction "
         f"by {FALL_ALLOWED:g} or more, and otherwise 0. Any other fit is judged by its curve.",
         _violates_monotonicity,
+        "monotone",
     ),
     "largest_reversal": Outcome(
         "Largest move against the truth's direction",
         "How far the estimate falls below an earlier value where the truth rises, or the reverse.",
         _largest_reversal,
+        "monotone",
     ),
     "violates_cyclicity": Outcome(
         "Share of fits that are not cyclic",
         f"1 if the estimate's two ends differ by more than {END_GAP_ALLOWED:g}, and otherwise 0.",
         lambda estimate, truth: np.heaviside(_end_gap(estimate, truth) - END_GAP_ALLOWED, 0),
+        "cyclic",
     ),
     "end_gap": Outcome(
         "Gap between the two ends",
         "The absolute difference between the estimate's values at the two ends of the domain.",
         _end_gap,
+        "cyclic",
     ),
 }
 

@@ -134,7 +134,7 @@ class Report:
         return [
             (
                 str(method),
-                findings.unusable(group[findings.UNUSABLE].sum()),
+                findings.unusable(findings.left_out(group)),
                 re.sub("^(Infinite|Undefined): ", "One reason: ", group["note"].iloc[0]),
             )
             for method, group in rows.groupby("method", sort=False)

@@ -29,7 +29,7 @@ def open_study(path: str | Path) -> StudyResults:
     if block := next(folder.missing(), None):
         raise StudyError(
             f"The study in {path} is not finished: scenario {block.scenario + 1} lacks repetition "
-            f"{block.stop}. Run it again to continue."
+            f"{block.stop}. Run it again to continue, with fewer repetitions to end it sooner."
         )
     return StudyResults.of(folder)
 
@@ -103,7 +103,11 @@ class StudyResults:
         return [*findings.failures(self.tables.methods), *self.layout.notes]
 
     def write_tables(self) -> None:
-        self.folder.write("summary.csv", to_csv(self.summary).encode())
+        summary, path = to_csv(self.summary).encode(), self.folder.path / "summary.csv"
+        if not path.exists() or path.read_bytes() != summary:
+            # A report on fewer repetitions must not pass for this run's.
+            path.with_name("report.html").unlink(missing_ok=True)
+        self.folder.write(path.name, summary)
         self.folder.write("paired.csv", to_csv(self.paired).encode())
         if self.folder.manifest.design is not None:
             self.folder.write("design.toml", self.folder.manifest.design.encode())

@@ -206,12 +206,17 @@ class _Sheet:
             if (endless := ~np.isfinite(term.bias)).any():
                 self._enter_uncentred(rows, cells[endless], term.bias[endless])
         for name, outcome in OUTCOMES.items():
-            if outcome.compute and (target.name, name) in self.rows:
-                values = [outcome.compute(curve, target.curve) for curve in curves.values()]
-                self.enter((target.name, name), cells, np.array(values))
-                # Ends that meet by construction differ by rounding, and must tie.
-                size = np.abs(target.curve(np.linspace(*target.curve.domain, 23)[1:-1])).max()
-                self.errors[self.rows[target.name, name], cells] = min(1e-12 * size, 1e-3)
+            if not outcome.compute or (row := (target.name, name)) not in self.rows:
+                continue
+            if not outcome.applies_to(target.curve):
+                self.notes[self.rows[row], cells] = f"Undefined: the truth is not {outcome.shape}."
+                continue
+            values = np.array([outcome.compute(curve, target.curve) for curve in curves.values()])
+            # Ends that meet by construction differ by rounding, which is no gap.
+            size = np.abs(target.curve(np.linspace(*target.curve.domain, 23)[1:-1])).max()
+            rounding = min(1e-12 * size, 1e-3)
+            self.enter(row, cells, np.where(values <= rounding, 0, values))
+            self.errors[self.rows[row], cells] = rounding
 
     def _enter_uncentred(self, rows: list[tuple[str, str]], cells: NDArray, bias: NDArray) -> None:
         """Less an infinite mean, a curve is infinitely far off; only its shape can be judged."""

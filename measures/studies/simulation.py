@@ -25,6 +25,7 @@ from measures.studies.truths import Target
 
 BLOCK_SIZE = 25
 _LARGEST_LOG_RATE = 40
+_NEARLY_ALL = 1e-9, 1 - 1e-9
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ class Simulation:
             notes.append(
                 "Each term of a model with several is centred under its distribution of X."
             )
+        terms = [term for each in self.experiments for term in each.comparison.true_terms]
+        notes += dict.fromkeys(filter(None, map(_reach_note, terms)))
         if study.family != "gaussian":
             notes.append(f"The outcome is {study.family}; curves are on the scale of its link.")
         layout = Layout(
@@ -141,16 +144,12 @@ class Simulation:
 
     def _true_terms(self, name: str, distribution: str | None) -> list[Target]:
         truth = self.study.truths[name]
-        terms = [
-            Target(term, declared.function, distribution if own is None else own)
-            for term, declared in truth.terms.items()
-            for own in [declared.own_distribution]
-        ]
+        terms = [declared.target(term, distribution) for term, declared in truth.terms.items()]
         if truth.intercept:
             terms[0] = replace(terms[0], curve=terms[0].curve.shift(truth.intercept))
         largest = 0.0
         for term in terms:
-            y = term.curve(term.predictor.quantile(np.linspace(1e-9, 1 - 1e-9, 201)))
+            y = term.curve(term.predictor.quantile(np.linspace(*_NEARLY_ALL, 201)))
             if not np.isfinite(y).all():
                 raise StudyError(f"{term.name} is infinite at a value that X takes.")
             largest += y.max()
@@ -161,6 +160,18 @@ class Simulation:
                 "Give the truth on the log scale."
             )
         return terms
+
+
+def _reach_note(term: Target) -> str:
+    """A distribution is cut to the domain and never stretched, which is easily overlooked."""
+    (start, end), (low, high) = term.curve.domain, term.predictor.quantile(np.array(_NEARLY_ALL))
+    if high - low > 0.6 * (end - start):
+        return ""
+    low, high = np.round([low, high], 2 - int(np.floor(np.log10(end - start))))
+    return (
+        f"{term.name} is scored from {start:g} to {end:g}, but X lies only from about {low:zg} to "
+        f"{high:zg}. Fits are extrapolated beyond that."
+    )
 
 
 def _signal_variance(terms: list[Target]) -> float:

@@ -53,6 +53,10 @@ def explain(error: ValidationError) -> StudyError:
         place = ".".join(part for part in problem["loc"] if isinstance(part, str))
         if problem["type"] == "missing":
             message = "This key is missing; add it."
+        elif problem["type"] == "model_type":
+            message = (
+                f"Give a table of keys here, as in {{ key = value }}; got {problem['input']!r:.60}."
+            )
         elif problem["type"] == "value_error":
             message = str(problem["ctx"]["error"])
         else:

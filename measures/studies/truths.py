@@ -17,6 +17,8 @@ from measures.engine.distributions import truncated
 from measures.engine.families import describe_distribution, parse_distribution
 from measures.engine.scoring import score
 from measures.errors import StudyError
+from measures.files.alignment import uniform_over
+from measures.files.curves import UNIFORM
 from measures.measure import Measure
 from measures.studies.specification import Name, Specification
 
@@ -27,6 +29,8 @@ _SOURCES = ("formula", "example", "levels", "spline", "curve")
 def distribution_text(distribution: Any) -> str:
     """The checked text of a distribution that is given as text or as a SciPy object."""
     if isinstance(distribution, str):
+        if distribution.strip().casefold() == UNIFORM:
+            return UNIFORM
         distribution = parse_distribution(distribution)
     text = describe_distribution(distribution) if hasattr(distribution, "cdf") else None
     if text is None:
@@ -118,6 +122,13 @@ class TrueTerm(Specification):
         if self.observed:
             return np.array(self.observed)
         return self.distribution or (f"integers(1,{len(self.levels)})" if self.levels else None)
+
+    def target(self, name: str, distribution: str | None) -> Target:
+        """The term in a scenario with this distribution, which yields to the term's own."""
+        chosen = distribution if self.own_distribution is None else self.own_distribution
+        if isinstance(chosen, str) and chosen == UNIFORM:
+            chosen = uniform_over(self.function.domain)
+        return Target(name, self.function, chosen)
 
 
 class Truth(Specification):

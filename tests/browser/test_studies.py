@@ -189,6 +189,14 @@ def test_a_table_from_elsewhere_gets_the_same_results(visit, assert_accessible, 
     assert float(shown) == pytest.approx(stored["value"].item())
 
 
+def test_your_data_hands_a_simulation_over(visit):
+    page = visit("data")
+    page.set_input_files("#data-file", LONG)
+    page.click("#page-data [data-study-table]", **PATIENT)
+    expect(page.locator("#studies-contents")).to_contain_text("754 rows of", **PATIENT)
+    expect(page.locator("#studies-table_truth")).to_be_visible()
+
+
 def test_a_tables_questions_are_answered_on_the_page(visit, assert_accessible, tmp_path):
     fits = pd.read_csv(LONG).rename(columns={"rep": "<b>Lauf"})
     with pd.ExcelWriter(tmp_path / "fits.xlsx") as workbook:

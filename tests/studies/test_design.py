@@ -27,6 +27,12 @@ TWO_TERMS = {"t": {"terms": {"a": UNIT, "b": UNIT}}}
         ({"methods": {"m": {"terms": {"c": "linear"}}}}, "No truth has a term 'c'"),
         ({"methods": {"m": {"terms": {"a": "linear"}}}, "truths": TWO_TERMS}, "Say which method"),
         ({"methods": {"m": lambda x: x}}, "methods.m: The callable must take x and y"),
+        ({"methods": {"m": {"metod": "fp"}}}, "Unknown key 'metod' in m. Did you mean 'method'?"),
+        (
+            {"methods": [lambda x, y: np.sin, lambda x, y: np.cos]},
+            "Two methods are called <lambda>",
+        ),
+        ({"truths": {"t": "x^2"}}, "truths.t: Give a table of keys here"),
         ({"methods": {}}, "methods: Dictionary should have at least 1 item"),
         ({"measures": ["mes"]}, "Did you mean 'mse'?"),
         ({"measures": ["integral:absolut:0"]}, "The loss must be one of"),
@@ -63,6 +69,17 @@ def test_a_bad_design_is_refused_by_name_before_any_work(run, tmp_path, changes,
     with pytest.raises(StudyError, match=re.escape(message)):
         run(**changes)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("table", ["methods", "methods.line", "truths.square.terms.f"])
+def test_a_key_of_the_study_beneath_a_table_is_sent_to_the_top(design, table):
+    text = design().to_toml().replace("[methods.line]", "[methods]\n[methods.line]")
+    with pytest.raises(StudyError, match=f"{table}: seed is a key of the whole study"):
+        parse_study(text.replace(f"[{table}]", f"[{table}]\nseed = 4"))
+
+
+def test_a_method_may_share_its_name_with_a_key(design):
+    assert "n" in parse_study(design().to_toml() + '[methods]\nn = "natural"').methods
 
 
 @pytest.mark.parametrize("name", PRESETS)

@@ -104,6 +104,32 @@ def test_more_repetitions_extend_a_folder_and_fewer_are_refused(run, tmp_path):
         run(repetitions=30)
 
 
+def test_a_stopped_run_can_end_at_the_repetitions_that_it_reached(run, tmp_path):
+    def stopping(x, y):
+        calls.append(None)
+        if len(calls) == 18:
+            raise KeyboardInterrupt
+        return np.polynomial.Polynomial.fit(x, y, 1)
+
+    calls, keys = [], {"methods": [stopping], "n": [30, 40]}
+    with pytest.raises(KeyboardInterrupt, match=r"^$"):
+        run(repetitions=1000, **keys)
+    with pytest.raises(StudyError, match="with 10 repetitions"):
+        run(repetitions=9, **keys)
+    ended = run(repetitions=10, **keys)
+    assert len(calls) == 18 + 5
+    assert_same(ended, run("fresh", repetitions=10, **keys))
+
+
+def test_a_report_does_not_outlive_its_summary(run, tmp_path):
+    run()
+    (report := tmp_path / "out" / "report.html").touch()
+    run()
+    assert report.exists()
+    run(repetitions=7)
+    assert not report.exists()
+
+
 def test_a_damaged_block_is_computed_again(run, tmp_path):
     run()
     (block,) = stamps(tmp_path / "out")

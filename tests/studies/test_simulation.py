@@ -114,9 +114,30 @@ def test_violations_and_gaps(run):
         text: lambda x, y, text=text: Curve.from_formula(text, (0, 1))
         for text in ("x", "x^2 - x/2", "x*(1 - x)")
     }
+    truths = {text: {"formula": text, "domain": (0, 1)} for text in ("x^2", "sin(pi*x)")}
     names = ["violates_monotonicity", "largest_reversal", "violates_cyclicity", "end_gap"]
-    found = run(methods=methods, measures=names, repetitions=1).summary["mean"]
-    np.testing.assert_allclose(found, [0, 0, 1, 1, 1, 1 / 16, 1, 1 / 2, 1, 1 / 4, 0, 0], atol=1e-12)
+    summary = run(truths=truths, methods=methods, measures=names, repetitions=1).summary
+    rising, arch = summary["mean"].to_numpy().reshape(2, 3, 4)
+    np.testing.assert_allclose(rising[:, :2], [[0, 0], [1, 1 / 16], [1, 1 / 4]], atol=1e-12)
+    np.testing.assert_allclose(arch[:, 2:], [[1, 1], [1, 1 / 2], [0, 0]], atol=1e-12)
+    # A fit is not blamed for a shape that the truth has too.
+    assert summary["undefined"].tolist() == [0, 0, 1, 1] * 3 + [1, 1, 0, 0] * 3
+    assert summary["note"][2] == "Undefined: the truth is not cyclic."
+
+
+def test_ends_that_meet_have_no_gap(run):
+    truths = {"wave": {"formula": "sin(2*pi*x)", "domain": (0, 1)}}
+    assert run(truths=truths, methods=["cyclic"], measures="end_gap").summary["mean"].item() == 0
+
+
+def test_a_plain_uniform_spans_each_domain_and_a_narrow_x_is_noted(run):
+    truths = {"t": {"formula": "x", "domain": (0, 24)}}
+    keys = {"truths": truths, "methods": {"zero": lambda x, y: np.zeros_like}, "measures": "mse"}
+    spanning = run(distribution="uniform", **keys)
+    assert spanning.summary["mean"].item() == pytest.approx(24**2 / 3)
+    assert spanning.notes == []
+    (note,) = run("narrow", distribution="beta(2,2)", **keys).notes
+    assert "scored from 0 to 24, but X lies only from about 0 to 1." in note
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 
 from measures.curves.curve import Curve
 from measures.studies import findings, summary
+from measures.studies.report import Report
 from measures.studies.results import open_study
 
 
@@ -67,6 +68,13 @@ def test_failures_infinities_and_undefined_values_are_counted(run):
     pair = results.paired.iloc[0]
     assert pair[["pairs", "left_out", "wins", "ties", "losses"]].tolist() == [2, 3, 1, 0, 2]
     assert "erratic failed in 1 repetition. RuntimeError: did not converge" in repr(results)
+
+
+def test_a_failed_fit_counts_once_however_many_terms_it_has(run):
+    unit = {"formula": "x", "domain": (0, 1)}
+    methods = {"line": "linear", "never": lambda x, y: 1 / 0}
+    results = run(truths={"t": {"terms": {"a": unit, "b": unit}}}, methods=methods)
+    assert Report(results).gaps("integral:absolute:0")[0][:2] == ("never", "6 failed")
 
 
 def test_differences_turn_to_face_the_reference(run):

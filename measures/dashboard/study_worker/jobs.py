@@ -45,8 +45,8 @@ def prepare(stated: Design | Upload, folder: Path) -> Prepared:
     plan: Plan = plans.tabulated(stated) if isinstance(stated, Upload) else plans.simulated(stated)
     folder.with_suffix(".plan").write_bytes(pickle.dumps(plan))
     layout = StudyFolder.claim(folder, plan.manifest).layout
-    blocks = sorted(layout.blocks(), key=lambda block: block.start)
-    rounds = [[(*block,) for block in same] for _, same in groupby(blocks, lambda b: b.start)]
+    by_start = groupby(layout.blocks(), lambda block: block.start)
+    rounds = [[(*block,) for block in blocks] for _, blocks in by_start]
     return Prepared(layout.title, rounds)
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from measures.dashboard.study_worker import budget
 from measures.dashboard.study_worker.shown import COLUMNS_HEADING, Contents, Design, Upload
 from measures.errors import StudyError
-from measures.files.limits import read_bytes
 from measures.files.question import Question, listing
 from measures.files.table import Table, read_table
 from measures.fitting import least_observations
@@ -51,8 +50,8 @@ def simulated(design: Design) -> Simulation:
 
 def tabulated(upload: Upload) -> FittedElsewhere:
     try:
-        _table(upload.path, upload.name, upload.sheet)
-        read, truth = read_fits(upload.path, upload.truth, sheet=upload.sheet, **upload.columns)
+        table = _table(upload.path, upload.name, upload.sheet)
+        read, truth = read_fits(table, upload.truth, **upload.columns)
     except Question as question:
         where = "Sheet" if question.option == "sheet" else COLUMNS_HEADING
         raise StudyError(
@@ -81,6 +80,6 @@ def contents(path: Path, name: str, sheet: str | None) -> Contents:
 # A table is read when it arrives, and scored when the visitor has named the truth.
 @lru_cache(maxsize=1)
 def _table(path: Path, name: str, sheet: str | None) -> Table:
-    table = read_table(read_bytes(path), name, sheet)
+    table = read_table(path, name, sheet)
     budget.require({"cells": table.frame.size}, budget.FOR_A_TABLE)
     return table
