@@ -64,13 +64,15 @@ def refine(
 
     A panel at x that does not fit at the width ``narrowest(x)`` keeps its infinite noise.
     """
-    seed, slack = np.arange(len(lo)), 1.0
+    seeds = lo, hi, np.arange(len(lo))
+    (lo, hi, seed), slack = seeds, 1.0
     finished: list[Panels] = []
     limit = _MOST_PANELS + 16 * len(lo)
     while len(lo):
         panels = interpolate(sample, lo, hi, seed, slack)
         split = np.isinf(panels.noise) & (hi - lo > narrowest(np.maximum(np.abs(lo), np.abs(hi))))
-        if 2 * split.sum() + sum(map(len, finished)) > limit:
+        # Noise doubles the panels to split each time; a kink keeps one, however long it takes.
+        if 2 * split.sum() > limit or sum(map(len, finished)) > 16 * limit:
             # The values are noisier than they claim, or there is no end to the detail.
             slack *= 100
             if slack > 1e6:
@@ -78,6 +80,8 @@ def refine(
                     f"The curve is too irregular to resolve near x = {lo[split.argmax()]:.6g}. "
                     "Narrow the domain, or tabulate noisy values and use Curve.from_points."
                 )
+            # Afresh, since noise on needlessly narrow panels would drown the derivatives.
+            (lo, hi, seed), finished = seeds, []
             continue
         finished.append(panels.take(np.flatnonzero(~split)))
         lo, hi, seed = lo[split], hi[split], np.tile(seed[split], 2)

@@ -14,7 +14,7 @@ import numpy as np
 from measures.curves import effort
 from measures.curves import expression as ex
 from measures.curves.expression import Node
-from measures.curves.panels import Panels
+from measures.curves.panels import Panels, last_digit
 from measures.curves.parser import parse
 from measures.curves.polynomials import Floats
 from measures.curves.shape import Domain, Resolved, Shape
@@ -57,7 +57,7 @@ class Formula(Shape):
                         f"The formula has a pole, or no value, at x = {x + 0.0:.6g}, inside its "
                         "domain. Let the domain start or end there."
                     )
-        return pieces
+        return [*pieces[:-1], *_with_last_value(pieces[-1], self.tree)]
 
     @property
     def breaks(self) -> Floats:
@@ -129,6 +129,25 @@ def _smooth_pieces(tree: Node, lo: float, hi: float) -> Iterator[SmoothPiece]:
             value = part.evaluate(np.array([a + (b - a) / 2]), 0)[0][0]
             branch = positive if value > 0 else otherwise
             yield from _smooth_pieces(ex.substitute(tree, {choice: branch}), a, b)
+
+
+def _with_last_value(last: SmoothPiece, tree: Node) -> list[SmoothPiece]:
+    """The last piece, and one more if the formula jumps at the very end, as x >= 5 does at 5."""
+    end = np.array([last.hi])
+    while choice := _first_choice(tree):
+        condition, positive, otherwise = choice.args
+        value, error = ex.evaluate(condition, end)
+        tree = ex.substitute(tree, {choice: positive if value > 8 * error else otherwise})
+    if tree is last.tree or last.limits().keys() & {last.hi}:
+        return [last]
+    (value, error), (limit, limit_error) = ex.evaluate(tree, end), last.evaluate(end, 0)
+    if not 1e4 * (error + limit_error) < abs(jump := float(value[0] - limit[0])) < math.inf:
+        return [last]
+    start = last_digit(last.lo, last.hi)
+    return [
+        replace(last, hi=start),
+        SmoothPiece(ex.add(last.tree, ex.number(jump)), start, last.hi),
+    ]
 
 
 def _between_singular_points(tree: Node, lo: float, hi: float) -> Iterator[SmoothPiece]:

@@ -13,6 +13,7 @@ from measures.curves import approximation, polynomials
 from measures.curves.panels import Panels
 from measures.curves.piecewise import Piecewise
 from measures.curves.polynomials import Floats
+from measures.curves.seams import with_exact_seams, with_last_value
 from measures.curves.shape import Resolved, Shape
 from measures.errors import CurveError
 
@@ -20,6 +21,8 @@ _TOLERANCE = 1e-14
 # Panels narrower than these shares of the domain mean that something is singular there:
 _NO_DERIVATIVES = 2.0**-18
 _NO_VALUES = 2.0**-36
+# A derivative whose error may pass this share of its size is unknown.
+_MOST_NOISE = 0.01
 
 
 class Function(Shape):
@@ -56,7 +59,7 @@ class Function(Shape):
     def to_dict(self) -> dict[str, Any]:
         if np.isinf(self.resolved(2, *self.domain).panels.noise).any():
             raise CurveError("A singular callable cannot be saved. Give it as a formula instead.")
-        return Piecewise.from_panels(_without_straddlers(self._panels)).to_dict()
+        return Piecewise.from_panels(with_last_value(self._panels, self._call)).to_dict()
 
     @cached_property
     def _size(self) -> float:
@@ -84,7 +87,7 @@ class Function(Shape):
             lambda x: 2.0**-44 * np.maximum(length, x),
             approximation.probe_grid(*self.domain),
         )
-        return self._merged(panels)
+        return with_exact_seams(self._plainest(self._merged(panels)), self._call, self._edges)
 
     def _merged(self, panels: Panels) -> Panels:
         """Halving leaves ever narrower panels on both sides of a kink; wide ones do as well."""
@@ -103,16 +106,28 @@ class Function(Shape):
                     panels, idle = Panels.join([panels.take(kept), unions.take(fits)]), 0
         return panels
 
+    def _plainest(self, panels: Panels) -> Panels:
+        """A knot just inside a panel leaves ripples in it; a fit short of its edges has none."""
+        index, margin = np.arange(len(panels)), (panels.hi - panels.lo) / 64
+        inner = approximation.interpolate(
+            lambda x, _: self._sample(x), panels.lo + margin, panels.hi - margin, index
+        ).over(index, panels.lo, panels.hi)
+        plainer = 2 * polynomials.degree(inner.coef) < polynomials.degree(panels.coef)
+        plainer &= np.isfinite(inner.noise + panels.noise)
+        return Panels.join([panels.take(index[~plainer]), inner.take(index[plainer])])
+
     def _resolve(self, derivative: int) -> Resolved:
         length = self.domain[1] - self.domain[0]
         if not derivative:
-            return Resolved(self._function_panels(_without_straddlers(self._panels, _NO_VALUES)))
-        panels = _without_straddlers(self._panels)
+            return Resolved(self._function_panels(self._panels))
+        panels = self._panels
         coef, noise, half = panels.coef, panels.noise, (panels.hi - panels.lo) / 2
         for _ in range(derivative):
-            degree = len(coef) - 1 - np.argmax(coef[::-1] != 0, axis=0)
+            degree = polynomials.degree(coef)
             coef, noise = polynomials.derivative(coef) / half, noise * (1 + degree**2 / 2) / half
-        noise = np.where(2 * half < _NO_DERIVATIVES * length, np.inf, noise)
+        size = np.maximum(np.abs(coef).sum(axis=0), self._size / length**derivative)
+        lost = (2 * half < _NO_DERIVATIVES * length) | (noise > _MOST_NOISE * size)
+        noise = np.where(lost, np.inf, noise)
         return Resolved(replace(panels, coef=coef, noise=noise).denoised())
 
     def _function_panels(self, panels: Panels) -> Panels:
@@ -141,30 +156,9 @@ class Function(Shape):
                 coef[:, index] = 0
                 coef[:2, index] = (value + inner) / 2, side * (value - inner) / 2
                 noise[index] = 4 * _TOLERANCE * self._size
-        return replace(panels, coef=coef[: max(len(panels.coef), 2)], noise=noise).denoised()
+        panels = replace(panels, coef=coef[: max(len(panels.coef), 2)], noise=noise)
+        return with_last_value(panels, self._call).denoised()
 
 
 def _plus(function: Callable[[Floats], Any], constant: float, x: Floats) -> Floats:
     return np.asarray(function(x)) + constant
-
-
-def _without_straddlers(panels: Panels, widest: float = 1e-3) -> Panels:
-    """A few narrow panels between two wide ones hold a kink; the wide ones are extended to meet.
-
-    They stay if the wide ones do not reproduce them, for then they are a short piece of their own.
-    """
-    for count in range(1, 5):
-        left = np.arange(len(panels) - count - 1)
-        right, width = left + count + 1, panels.hi - panels.lo
-        gap = panels.lo[right] - panels.hi[left]
-        held = (gap < widest * width.sum()) & (4 * gap < np.minimum(width[left], width[right]))
-        for inner in left + np.arange(1, count + 1)[:, None]:
-            x = panels.lo[inner] + width[inner] / 2
-            misses = [np.abs(panels.values(i, x) - panels.coef[0, inner]) for i in (left, right)]
-            held &= np.minimum(*misses) <= 100 * panels.noise[inner]
-        left, right = left[held], right[held]
-        lo, hi = panels.lo.copy(), panels.hi.copy()
-        hi[left] = lo[right] = hi[left] + gap[held] / 2
-        keep = np.setdiff1d(np.arange(len(panels)), left + np.arange(1, count + 1)[:, None])
-        panels = panels.over(keep, lo[keep], hi[keep])
-    return panels

@@ -15,6 +15,11 @@ from measures.curves.polynomials import EPS, Floats, Indices, Mask
 SAME_X = 16 * EPS
 
 
+def last_digit(lo: float, hi: float) -> float:
+    """Where a piece starts that holds the upper end of [lo, hi] and nothing else."""
+    return hi - EPS * (abs(hi) or abs(lo))
+
+
 @dataclass(frozen=True)
 class Panels:
     """Intervals of x with a polynomial on each, sorted by owner and then by x.

@@ -47,6 +47,8 @@ _DEFINITIONS = {
 _DEFINED = {
     (name, int(key[-1])): text for key, text in _DEFINITIONS.items() for name in key[:-2].split()
 }
+# The last arguments may carry R's names, if they stand in R's order.
+_KEYWORDS = {(), ("mean", "sd"), ("sd",), ("base",)}
 FUNCTIONS = sorted({name for name, _ in _DEFINED} - {"i"} | set(ex.PRIMITIVES) | {"ifelse"})
 
 _OPERATORS: dict[type, Callable[[Node, Node], Node]] = {
@@ -124,8 +126,11 @@ def _build(syntax: ast.expr, names: dict[str, Node]) -> Node:
                 _ORDERS[type(op)](a, b) for op, a, b in zip(ops, sides, sides[1:], strict=False)
             )
             return reduce(ex.multiply, tests)
-        case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
-            return _call(name, [build(argument) for argument in args])
+        case ast.Call(func=ast.Name(id=name), args=args, keywords=named) if (
+            tuple(word.arg for word in named) in _KEYWORDS
+        ):
+            arguments = [*args, *(word.value for word in named)]
+            return _call(name, [build(argument) for argument in arguments])
     raise FormulaError(
         f"A formula cannot contain {ast.unparse(syntax)[:60]!r}. Use numbers with a decimal point, "
         "x, + - * / ^, < and >, and functions such as log(x)."
@@ -166,7 +171,6 @@ def _call(spelling: str, args: list[Node]) -> Node:
         return _build(_syntax(_DEFINED[name, len(args)]), dict(zip("uvw", args, strict=False)))
     if name in FUNCTIONS:
         raise FormulaError(f"{name}() does not take {len(args)} arguments. Check its commas.")
-    raise FormulaError(
-        f"Unknown function {spelling!r}; for a product write {spelling}*(...). "
-        f"The functions are {', '.join(FUNCTIONS)}."
-    )
+    if name == "x" or name in _CONSTANTS:
+        raise FormulaError(f"{spelling} is not a function; for a product write {spelling}*(...).")
+    raise FormulaError(f"Unknown function {spelling!r}. The functions are {', '.join(FUNCTIONS)}.")

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import interpolate
 
 from measures.curves import polynomials
-from measures.curves.panels import Panels
+from measures.curves.panels import Panels, last_digit
 from measures.curves.polynomials import Floats
 from measures.curves.shape import Domain, Resolved, Shape
 from measures.errors import CurveError
@@ -56,6 +56,8 @@ class Piecewise(Shape):
             breaks = np.unique(np.linspace(breaks[:-1], breaks[1:], degree // 2))
         # A descending spline takes its left-hand value at a break.
         left = breaks[:-1] if knots[0] < knots[-1] else np.nextafter(breaks[:-1], np.inf)
+        if degree == 0 and knots[-2] == knots[-1] == hi:  # the last step is a single point
+            breaks, left = np.insert(breaks, -1, last_digit(lo, hi)), np.append(left, hi)
         coef = [spline(left, order, **options) / factorial(order) for order in range(degree + 1)]
         return cls(breaks, np.array(coef, dtype=float))
 

@@ -28,6 +28,10 @@ def end_values(coef: Floats) -> tuple[Floats, Floats]:
     return even - odd, even + odd
 
 
+def degree(coef: Floats) -> Indices:
+    return ((coef != 0) * np.arange(len(coef))[:, None]).max(axis=0)
+
+
 def mean(coef: Floats) -> Floats:
     return 1 / np.arange(1, len(coef) + 1, 2) @ coef[::2]
 

@@ -165,5 +165,5 @@ def _unresolved(comparison: Comparison, x: float) -> str:
     lo, hi = comparison.setting.domain
     end = min(lo, hi, key=lambda end: abs(end - x))
     if abs(end - x) > 1e-3 * (hi - lo):
-        return f"{{f}} has a pole at x = {x:.4g}, inside the scope"
+        return f"{{f}} is too rough or has a pole at x = {x:.4g}, inside the scope"
     return f"{{f}} cannot be resolved near x = {end:.4g}; narrow the scope or give a formula"
