@@ -45,6 +45,7 @@ class Density:
             raise too_irregular()
         # Probes at quantiles find a narrow peak.
         self._landmarks = self.quantile(np.linspace(0.001, 0.999, 41))
+        self._spread = float(np.ptp(self._landmarks)) or np.inf
         self.panels = lru_cache(maxsize=32)(self._panels)
 
     def _past_support(self, x: ArrayLike) -> Floats:
@@ -120,7 +121,9 @@ class Density:
             return values, accepted + approximation.rounding_of_x(x, values, self._origin)
 
         # A bound just short of a pole of the density needs panels as fine as the gap.
-        length = min(hi - lo, *(2.0**24 * gap or np.inf for gap in (a - self._lo, self._hi - b)))
+        # So does a density that takes up little of the domain.
+        gaps = a - self._lo, self._hi - b
+        length = min(hi - lo, 64 * self._spread, *(2.0**24 * gap or np.inf for gap in gaps))
         probes = np.append(self._landmarks, approximation.probe_grid(a, b)[::4])
         for _ in range(_MOST_SEARCHES):
             try:

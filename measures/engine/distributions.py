@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from measures.curves.columns import as_floats
 from measures.curves.panels import SAME_X
 from measures.curves.polynomials import Floats
 from measures.curves.shape import Domain
@@ -58,7 +59,7 @@ def truncated(distribution: Any, domain: Domain) -> Atoms | Density:
         return _named(distribution, domain)
     if settings := scipy_settings(distribution):
         return _standard(*settings, domain)
-    if hasattr(distribution, "cdf"):
+    if hasattr(distribution, "cdf") and hasattr(distribution, "support"):
         return _of_scipy(distribution, domain)
     return _observed(distribution, domain)
 
@@ -111,13 +112,13 @@ def _of_scipy(distribution: Any, domain: Domain) -> Atoms | Density:
 
 def _observed(observations: Any, domain: Domain) -> Atoms:
     try:
-        x = np.atleast_1d(np.asarray(observations, dtype=float).squeeze())
+        x = np.atleast_1d(as_floats(observations).squeeze())
     except (TypeError, ValueError):
         x = np.empty((0, 0))
     if x.ndim != 1 or np.ndim(observations) == 0:
         raise DistributionError(
-            "The distribution must be a SciPy distribution, a text such as 'beta(2,2)', "
-            "or one column of observed x."
+            "The distribution must be a SciPy distribution of one variable, a text such as "
+            "'beta(2,2)', or one column of observed x, as numbers."
         )
     atoms, counts = np.unique(x, return_counts=True)
     kept, used = _inside(Atoms(atoms, counts.astype(float)), domain)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from measures.curves.parser import parse
 from measures.errors import DistributionError
 
 
@@ -66,6 +67,8 @@ FAMILIES = {
 _ALIASES = {"n": "normal", "u": "uniform", "unif": "uniform", "exp": "exponential"} | {
     family.scipy_name: name for name, family in FAMILIES.items() if name != "integers"
 }
+_R_NAMES = {"shape1": "a", "shape2": "b", "min": "lower", "max": "upper"}
+_R_NAMES |= {"lambda": "mean", "size": "n", "prob": "p"}
 
 
 @lru_cache(maxsize=128)
@@ -77,8 +80,6 @@ def parse_distribution(text: str) -> Any:
     """
     from scipy import stats
 
-    from measures.curves.parser import parse
-
     match = re.fullmatch(r"(\w+)\s*\((.*)\)", text.strip().lower()) if len(text) <= 200 else None
     name = _ALIASES.get(match[1], match[1]) if match else ""
     if match is None or name not in FAMILIES:
@@ -88,21 +89,30 @@ def parse_distribution(text: str) -> Any:
         )
     family = FAMILIES[name]
     try:
-        numbers = [parse(part) for part in match[2].split(",")]
-        if any(node.op != "number" for node in numbers):
-            raise ValueError
-        settings = family.to_scipy(*(node.value for node in numbers))
+        settings = family.to_scipy(*_in_order(match[2], family.parameters))
         frozen = getattr(stats, family.scipy_name)(*settings)
         # SciPy overflows on parameters well within the range of floats.
         moderate = all(value == 0 or 1e-100 < abs(value) < 1e100 for value in settings)
         if not moderate or math.isnan(frozen.support()[0]):
             raise ValueError
-    except (TypeError, ValueError, ArithmeticError):
+    except (TypeError, ValueError, LookupError, ArithmeticError):
         raise DistributionError(
             f"{text!r} does not give valid parameters. Write {_signature(name)} with numbers "
             "that the family allows."
         ) from None
     return frozen
+
+
+def _in_order(arguments: str, parameters: tuple[str, ...]) -> list[float]:
+    """As in R, named arguments go to their parameters, and the others fill the rest in turn."""
+    parts = [[side.strip() for side in part.rpartition("=")] for part in arguments.split(",")]
+    names = [_R_NAMES.get(name, name) for name, _, _ in parts]
+    rest = [parameter for parameter in parameters if parameter not in names]
+    given = {name or rest.pop(0): parse(part[2]) for name, part in zip(names, parts, strict=True)}
+    numbers = [given[parameter] for parameter in parameters[: len(parts)]]
+    if len(numbers) < len(parts) or any(node.op != "number" for node in numbers):
+        raise ValueError
+    return [node.value for node in numbers]
 
 
 def _signature(name: str) -> str:

@@ -45,12 +45,39 @@ def test_curves_are_scored_on_the_range_they_share():
         ("quantile:absolute:0", "beta(0,1)", DistributionError, r"Write beta\(a, b\)"),
         ("quantile:absolute:0", "betta(2,2)", DistributionError, "Write one of"),
         ("quantile:absolute:0", np.ones((2, 2)), DistributionError, "one column"),
+        ("quantile:absolute:0", np.array(["2020"], "M8[D]"), DistributionError, "as numbers"),
+        ("quantile:absolute:0", stats.multivariate_normal([0, 0]), DistributionError, "one var"),
+        ("quantile:absolute:0", "gamma(2, scale=3)", DistributionError, r"gamma\(shape, rate\)"),
+        ("quantile:absolute:0", "normal(sd=1, sd=2)", DistributionError, r"normal\(mean, sd\)"),
+        ("quantile:absolute:0", "beta(2, 2, upper=5)", DistributionError, r"Write beta"),
         ([], None, MeasureError, "at least one measure"),
     ],
 )
 def test_bad_requests_name_their_cause(measure, distribution, error, message):
     with pytest.raises(error, match=message):
         ms.evaluate({"A": curve("x")}, curve("x^2"), measure, distribution)
+
+
+@pytest.mark.parametrize(
+    ("distribution", "mean"),
+    [
+        ("normal(sd = 1, mean = 50)", 50),
+        ("gamma(rate=2, 6)", 3),
+        ("beta(shape2=6, shape1=2)", 1 / 4),
+        ("uniform(max=8, min=2)", 5),
+        ("binomial(prob=0.25, size=8)", 2),
+        (np.ma.array([1, 90, 3], mask=[False, True, False]), 2),
+    ],
+)
+def test_a_distribution_is_read_as_it_was_meant(distribution, mean):
+    found = ms.Measure("expectation")(curve("x", (0, 100)), curve("0", (0, 100)), distribution)
+    assert found == pytest.approx(mean, rel=1e-9)
+
+
+def test_a_density_may_take_up_little_of_the_domain():
+    line, zero = curve("x", (0, 1e9)), curve("0", (0, 1e9))
+    mean = ms.Measure("expectation")(line, zero, "lognormal(0, 1)")
+    assert mean == pytest.approx(np.exp(0.5), rel=1e-6)
 
 
 def test_things_that_cannot_be_compared():
