@@ -9,9 +9,10 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from measures.curves.curve import Curve
+from measures.curves.polynomials import Floats
 from measures.curves.shape import Domain
 from measures.errors import FitError
-from measures.fitting.basis import Array, Basis
+from measures.fitting.basis import Basis
 from measures.fitting.design import Design
 from measures.fitting.families import GAUSSIAN, family_named
 from measures.fitting.observations import Observations, numbers
@@ -42,7 +43,7 @@ class FittedCurve(Curve):
 
     method: str
     edf: float
-    coefficients: Array
+    coefficients: Floats
     knots: tuple[float, ...] = ()
     powers: tuple[float, ...] | None = None
     x_shift: float = 0.0
@@ -71,9 +72,9 @@ class AdditiveFit:
     edf: float
     dispersion: float
     _terms: Sequence[_FittedTerm] = field(repr=False)
-    _coefficients: Array = field(repr=False)
-    _covariance_root: Array = field(repr=False)
-    _column_means: Array = field(repr=False)
+    _coefficients: Floats = field(repr=False)
+    _covariance_root: Floats = field(repr=False)
+    _column_means: Floats = field(repr=False)
 
     @property
     def intercept(self) -> float:
@@ -88,7 +89,7 @@ class AdditiveFit:
         """The prediction along one predictor, with every other term at its average."""
         return self._curve(self._terms[index], centred=False)
 
-    def predict(self, columns: Sequence[Any], response: bool = False) -> Array:
+    def predict(self, columns: Sequence[Any], response: bool = False) -> Floats:
         """The prediction on the link scale, or of the mean. It is NaN outside a term's domain."""
         if len(columns) != len(self._terms):
             raise FitError(f"The model has {len(self._terms)} terms; give a column for each.")
@@ -173,7 +174,8 @@ def _fit(observed: Observations, terms: Sequence[Term]) -> AdditiveFit:
     except UnidentifiedError as error:
         raise _unidentified(error.term, observed, terms) from None
     except NoMaximumError as error:
-        raise FitError(f"{' + '.join(map(str, terms))} cannot be fitted. {error}") from None
+        cause = str(error).format(x=list(observed.predictors)[error.term])
+        raise FitError(f"{' + '.join(map(str, terms))} cannot be fitted. {cause}") from None
 
     root, upper = solution.inverse_root(), solution.reduced[:-1, :-1]
     edfs = (root * (upper.T @ (upper @ root))).sum(axis=1)
@@ -204,7 +206,7 @@ def _fit(observed: Observations, terms: Sequence[Term]) -> AdditiveFit:
     )
 
 
-def _wrapped(x: Array, term: Term, domain: Domain) -> Array:
+def _wrapped(x: Floats, term: Term, domain: Domain) -> Floats:
     if not term.settings.periodic:
         return x
     lower, upper = domain

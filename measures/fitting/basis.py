@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.interpolate import BSpline, PPoly
 
+from measures.curves.polynomials import Floats
 from measures.curves.shape import Domain
 
-Array = NDArray[np.float64]
 # Given sets of a basis's columns, the index of the set that fits best, and its deviance.
 BestOf = Callable[[Sequence[Sequence[int]]], tuple[int, float]]
 
@@ -24,22 +23,22 @@ class Basis:
     """
 
     functions: Any
-    columns: Callable[[Array], Array]
+    columns: Callable[[Floats], Floats]
     size: int
     # The penalty is |penalty @ coefficients|^2, and its rows are independent.
-    penalty: Array | None = None
+    penalty: Floats | None = None
     # With a direction, the coefficients are increments and must all share one sign.
     direction: str | None = None
     # A method that chooses among its columns says which it keeps, and gives the basis of those.
     select: Callable[[BestOf], Sequence[int]] | None = None
     narrow: "Callable[[Sequence[int]], Basis] | None" = None
     # Turns the weights of ``functions`` into the coefficients that users know the method by.
-    report: Array | None = None
+    report: Floats | None = None
     details: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
 
-def spline_basis(knots: Array, degree: int, combinations: Array, **settings: Any) -> Basis:
+def spline_basis(knots: Floats, degree: int, combinations: Floats, **settings: Any) -> Basis:
     """The basis whose columns are these combinations of the B-splines on ``knots``."""
     with_constant = np.column_stack([np.ones(len(combinations)), combinations])
     return Basis(
@@ -59,13 +58,13 @@ def piecewise_basis(pieces: PPoly, **settings: Any) -> Basis:
     return Basis(functions, pieces, pieces.c.shape[2], **settings)
 
 
-def step_basis(edges: Array, heights: Array, **settings: Any) -> Basis:
+def step_basis(edges: Floats, heights: Floats, **settings: Any) -> Basis:
     """The basis of step functions that have a row of ``heights`` between each two edges."""
     report = np.column_stack([np.ones(len(heights)), heights])
     return piecewise_basis(PPoly(heights[None], edges), report=report, **settings)
 
 
-def increments(count: int) -> Array:
+def increments(count: int) -> Floats:
     """The matrix that turns ``count - 1`` increments into ``count`` levels, starting at 0."""
     return np.tri(count, count - 1, -1)
 
@@ -75,7 +74,7 @@ def continued_straight(pieces: PPoly, domain: Domain) -> PPoly:
     coefficients, breaks = [pieces.c], [pieces.x]
     first, last = pieces.x[[0, -1]]
 
-    def tangent(at: float, start: float) -> Array:
+    def tangent(at: float, start: float) -> Floats:
         slope = pieces(at, 1)
         return np.stack([0 * slope, 0 * slope, slope, pieces(at) + (start - at) * slope])[:, None]
 

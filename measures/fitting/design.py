@@ -8,13 +8,14 @@ from itertools import accumulate, pairwise
 import numpy as np
 from scipy.linalg import lapack
 
-from measures.fitting.basis import Array, Basis
+from measures.curves.polynomials import Floats
+from measures.fitting.basis import Basis
 
 _BLOCK_ROWS = 4096
 _MOST_KEPT_VALUES = 30_000_000
 
 
-def triangle(rows: Array) -> Array:
+def triangle(rows: Floats) -> Floats:
     """The square R of the QR decomposition."""
     size = rows.shape[1]
     if len(rows) < size:
@@ -23,11 +24,11 @@ def triangle(rows: Array) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _upper_ones(size: int) -> Array:
+def _upper_ones(size: int) -> Floats:
     return np.tri(size).T
 
 
-def solve_triangle(upper: Array, right: Array, transposed: bool = False) -> Array:
+def solve_triangle(upper: Floats, right: Floats, transposed: bool = False) -> Floats:
     return lapack.dtrtrs(upper, right, trans=int(transposed))[0]
 
 
@@ -36,7 +37,7 @@ class Design:
     """The intercept's column, then those of each basis at its predictor's observations."""
 
     bases: Sequence[Basis]
-    predictors: Sequence[Array]
+    predictors: Sequence[Floats]
     # Fitters that pass over the rows many times keep them, up to a limit.
     keep: bool = False
 
@@ -55,7 +56,7 @@ class Design:
         return len(self.predictors[0])
 
     @cached_property
-    def penalties(self) -> list[Array]:
+    def penalties(self) -> list[Floats]:
         """Each penalised basis's penalty, as rows to stack under a reduced problem."""
         stacked = []
         for basis, place in zip(self.bases, self.places, strict=True):
@@ -65,10 +66,10 @@ class Design:
         return stacked
 
     @cached_property
-    def _kept(self) -> dict[int, Array]:
+    def _kept(self) -> dict[int, Floats]:
         return {}
 
-    def blocks(self) -> Iterator[tuple[slice, Array]]:
+    def blocks(self) -> Iterator[tuple[slice, Floats]]:
         for start in range(0, self.n, _BLOCK_ROWS):
             rows = slice(start, min(start + _BLOCK_ROWS, self.n))
             if (block := self._kept.get(start)) is None:
@@ -80,10 +81,10 @@ class Design:
                     self._kept[start] = block
             yield rows, block
 
-    def times(self, coefficients: Array) -> Array:
+    def times(self, coefficients: Floats) -> Floats:
         return np.concatenate([block @ coefficients for _, block in self.blocks()])
 
-    def reduce(self, response: Array, weights: Array | None = None) -> Array:
+    def reduce(self, response: Floats, weights: Floats | None = None) -> Floats:
         """The triangle T for which |T @ [b, -1]|^2 is the weighted sum of squared residuals.
 
         QR, unlike the normal equations, loses no digits to a close fit or to similar columns.

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit, xlogy
 
+from measures.curves.polynomials import Floats
 from measures.errors import FitError
-from measures.fitting.basis import Array
 
 
 @dataclass(frozen=True)
@@ -18,19 +18,19 @@ class Family:
     name: str
     scale: str
     outcomes: str
-    allows: Callable[[Array], Any]
+    allows: Callable[[Floats], Any]
     link: Callable[[Any], Any]
-    mean: Callable[[Array], Array]
+    mean: Callable[[Floats], Floats]
     # The variance at eta, and the derivative of its logarithm.
-    weight: Callable[[Array], Array]
-    weight_slope: Callable[[Array], Array]
-    deviance: Callable[[Array, Array], float]
+    weight: Callable[[Floats], Floats]
+    weight_slope: Callable[[Floats], Floats]
+    deviance: Callable[[Floats, Floats], float]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return family_named, (self.name,)
 
 
-def _capped_exp(eta: Array) -> Array:
+def _capped_exp(eta: Floats) -> Floats:
     return np.exp(np.minimum(eta, 300))
 
 

@@ -9,8 +9,9 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import chdtrc
 
+from measures.curves.polynomials import Floats
 from measures.curves.shape import Domain
-from measures.fitting.basis import Array, Basis, BestOf
+from measures.fitting.basis import Basis, BestOf
 from measures.fitting.method import Method, is_number
 
 POWERS = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0)
@@ -44,7 +45,7 @@ class Origin:
         base = f"({shifted} / {self.scale!r})"
         return (f"{base}^({power:g})" if power else f"log{base}") + repeat * f" * log{base}"
 
-    def _evaluate(self, columns: Sequence[Column], x: Array) -> Array:
+    def _evaluate(self, columns: Sequence[Column], x: Floats) -> Floats:
         base = (x + self.shift) / self.scale
         values = np.empty((len(columns), len(x)))
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -67,7 +68,7 @@ class FractionalPolynomial(Method):
     def size(self) -> int:
         return self.degree
 
-    def origin(self, x: Array, domain: Domain) -> Origin:
+    def origin(self, x: Floats, domain: Domain) -> Origin:
         lower, upper = domain
         if self.shift is not None:
             holds = x.min() + self.shift > 0 and lower + self.shift >= 0
@@ -80,7 +81,7 @@ class FractionalPolynomial(Method):
             shift = max(float(np.diff(np.unique(x)).min()), (upper - lower) / 100) - lower
         return Origin(shift, float(upper) + shift)
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         origin = self.origin(x, domain)
         is_binary = not ((x > x.min()) & (x < x.max())).any()
 

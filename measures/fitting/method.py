@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar, cast, dataclass_transform
 
+from measures.curves.polynomials import Floats
 from measures.curves.shape import Domain
 from measures.errors import FitError
-from measures.fitting.basis import Array, Basis
+from measures.fitting.basis import Basis
 
 MAX_BASIS_SIZE = 200
 
@@ -41,7 +42,7 @@ class Method:
         """The number of coefficients, without the intercept."""
         raise NotImplementedError
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         """The basis for these observations, valid on a domain that holds them all."""
         raise NotImplementedError
 

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from measures.curves.columns import as_floats
+from measures.curves.polynomials import Floats
 from measures.errors import FitError
-from measures.fitting.basis import Array
 from measures.fitting.families import GAUSSIAN, Family, family_named
 
 
 @dataclass(frozen=True)
 class Observations:
-    predictors: dict[str, Array]
-    y: Array
+    predictors: dict[str, Floats]
+    y: Floats
     family: Family
     notes: tuple[str, ...] = ()
 
@@ -58,15 +59,9 @@ class Observations:
                 )
 
 
-def numbers(values: Any, name: str) -> Array:
+def numbers(values: Any, name: str) -> Floats:
     try:
-        if getattr(getattr(values, "dtype", None), "kind", None) in ("M", "m", "c"):
-            raise TypeError
-        if hasattr(values, "to_numpy"):
-            values = values.to_numpy(dtype=float, na_value=np.nan)
-        elif isinstance(values, np.ma.MaskedArray):
-            values = np.ma.filled(values.astype(float), np.nan)
-        column = np.asarray(values, dtype=float)
+        column = as_floats(values)
     except (TypeError, ValueError):
         raise FitError(f"{name} must be numbers. Recode any text or dates in it.") from None
     if column.ndim == 2 and column.shape[1] == 1:

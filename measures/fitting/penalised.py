@@ -5,11 +5,11 @@ from scipy.interpolate import PPoly
 from scipy.linalg import cholesky, eigh, null_space
 from scipy.sparse.linalg import eigsh
 
+from measures.curves.polynomials import Floats
+from measures.curves.shape import Domain
 from measures.errors import FitError
 from measures.fitting.basis import (
-    Array,
     Basis,
-    Domain,
     continued_straight,
     increments,
     piecewise_basis,
@@ -33,7 +33,7 @@ class PSpline(Method, name="pspline", label="P-spline"):
     def size(self) -> int:
         return self.k - 1
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         return _pspline(self.k, domain, None)
 
 
@@ -46,7 +46,7 @@ class MonotoneSpline(PSpline, name="monotone", label="Monotone P-spline"):
         super().check()
         self.require_choice("direction", *DIRECTIONS)
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         return _pspline(self.k, domain, self.direction)
 
 
@@ -55,7 +55,7 @@ class CyclicSpline(PSpline, name="cyclic", label="Cyclic P-spline"):
 
     periodic = True
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         knots = _even_knots(*domain, self.k)
         own = np.eye(self.k)[:, 1:]
         differences = np.roll(own, 1, axis=0) - 2 * own + np.roll(own, -1, axis=0)
@@ -81,7 +81,7 @@ class ThinPlateSpline(Method, name="thinplate", label="Thin-plate spline"):
     def size(self) -> int:
         return self.k - 1
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         knots = np.unique(x)
         if len(knots) < 3:
             raise FitError("thinplate needs at least 3 different x; there are 2. Use linear.")
@@ -113,7 +113,7 @@ class ThinPlateSpline(Method, name="thinplate", label="Thin-plate spline"):
         )
 
 
-def _even_knots(lower: float, upper: float, intervals: int) -> Array:
+def _even_knots(lower: float, upper: float, intervals: int) -> Floats:
     return lower + (upper - lower) * (np.arange(-3, intervals + 4) / intervals)
 
 
@@ -130,7 +130,7 @@ def _pspline(k: int, domain: Domain, direction: str | None) -> Basis:
     )
 
 
-def _leading_cubic_modes(x: Array, k: int) -> tuple[Array, Array]:
+def _leading_cubic_modes(x: Floats, k: int) -> tuple[Floats, Floats]:
     """The k eigenvalues of largest size of the matrix |x_i - x_j|^3, with their vectors."""
     distances = np.abs(x[:, None] - x)
     cubes = distances * distances * distances

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.interpolate import CubicSpline, PPoly
 
+from measures.curves.polynomials import Floats
+from measures.curves.shape import Domain
 from measures.errors import FitError
 from measures.fitting.basis import (
-    Array,
     Basis,
-    Domain,
     continued_straight,
     piecewise_basis,
     spline_basis,
@@ -24,7 +24,7 @@ class Linear(Method, name="linear", label="Straight line"):
     def size(self) -> int:
         return 1
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         return _clamped(np.array([x.min(), x.max()]), 1)
 
 
@@ -40,7 +40,7 @@ class Polynomial(Method, name="polynomial", label="Polynomial"):
     def size(self) -> int:
         return self.degree
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         return _clamped(np.array([x.min(), x.max()]), self.degree)
 
 
@@ -58,7 +58,7 @@ class RegressionSpline(Method, name="bspline", label="B-spline"):
     def size(self) -> int:
         return self.df
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         knots, notes = _quantile_knots(x, np.linspace(0, 1, self.df - self.degree + 2))
         return _clamped(knots, self.degree, notes)
 
@@ -75,7 +75,7 @@ class NaturalSpline(Method, name="natural", label="Natural spline"):
     def size(self) -> int:
         return self.df
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         return _natural(*_quantile_knots(x, np.linspace(0, 1, self.df + 1)), domain)
 
 
@@ -91,7 +91,7 @@ class RestrictedCubicSpline(Method, name="rcs", label="Restricted cubic spline")
     def size(self) -> int:
         return (self.knots if isinstance(self.knots, int) else len(self.knots)) - 1
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         if not isinstance(self.knots, int):
             return _natural(np.array(self.knots), (), domain)
         tail = 0.1 if self.knots == 3 else 0.05 if self.knots < 7 else 0.025  # Harrell's choice
@@ -104,7 +104,7 @@ class RestrictedCubicSpline(Method, name="rcs", label="Restricted cubic spline")
         return _natural(knots, notes, domain)
 
 
-def _quantile_knots(x: Array, levels: Array) -> tuple[Array, tuple[str, ...]]:
+def _quantile_knots(x: Floats, levels: Floats) -> tuple[Floats, tuple[str, ...]]:
     knots = np.unique(np.quantile(x, levels))
     if lost := len(levels) - len(knots):
         return knots, (
@@ -114,14 +114,14 @@ def _quantile_knots(x: Array, levels: Array) -> tuple[Array, tuple[str, ...]]:
     return knots, ()
 
 
-def _clamped(knots: Array, degree: int, notes: tuple[str, ...] = ()) -> Basis:
+def _clamped(knots: Floats, degree: int, notes: tuple[str, ...] = ()) -> Basis:
     padded = np.concatenate([[knots[0]] * degree, knots, [knots[-1]] * degree])
     all_but_first = np.eye(len(knots) + degree - 1)[:, 1:]
     details = {"knots": tuple(knots.tolist())}
     return spline_basis(padded, degree, all_but_first, details=details, notes=notes)
 
 
-def _natural(knots: Array, notes: tuple[str, ...], domain: Domain) -> Basis:
+def _natural(knots: Floats, notes: tuple[str, ...], domain: Domain) -> Basis:
     values = np.eye(len(knots))[:, 1:]
     cardinal = CubicSpline(knots, values, bc_type="natural")
     if len(knots) == 2:

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from measures.fitting.basis import Array, Basis
+from measures.curves.polynomials import Floats
+from measures.fitting.basis import Basis
 from measures.fitting.design import Design, triangle
 from measures.fitting.families import GAUSSIAN, Family
 from measures.fitting.smoothing import penalised
@@ -25,7 +26,7 @@ _MOST_CYCLES = 5
 _SCREENING_FROM, _SCREENING_MARGIN = 10_000, 50
 
 
-def selected(design: Design, y: Array, family: Family) -> Design:
+def selected(design: Design, y: Floats, family: Family) -> Design:
     """The design after each selecting term has chosen, in turn, until no choice changes."""
     choosers = [
         (index, basis, basis.select, basis.narrow)
@@ -52,11 +53,11 @@ def selected(design: Design, y: Array, family: Family) -> Design:
 class _Contest:
     """Compares sets of one term's columns. The other terms keep their bases and smoothness."""
 
-    def __init__(self, current: Design, index: int, wide: Basis, y: Array, family: Family) -> None:
+    def __init__(self, current: Design, index: int, wide: Basis, y: Floats, family: Family) -> None:
         self.current, self.index, self.wide, self.y, self.family = current, index, wide, y, family
         self.logs = solve(current, y, family).log_smoothing if current.penalties else np.zeros(0)
         self.design = self._with(wide)
-        self.fitted: dict[tuple[int, ...], tuple[float, Array | None]] = {}
+        self.fitted: dict[tuple[int, ...], tuple[float, Floats | None]] = {}
 
     def best_of(self, candidates: Sequence[Sequence[int]]) -> tuple[int, float]:
         if self.family is GAUSSIAN:
@@ -77,10 +78,10 @@ class _Contest:
         return replace(self.current, bases=bases)
 
     @cached_property
-    def _gaussian(self) -> Array:
+    def _gaussian(self) -> Floats:
         return penalised(self.design.reduce(self.y), self.design.penalties, self.logs)
 
-    def _squares(self, whole: Array, candidates: Sequence[Sequence[int]]) -> Array:
+    def _squares(self, whole: Floats, candidates: Sequence[Sequence[int]]) -> Floats:
         place = self.design.places[self.index]
         others = [*range(place.start), *range(place.stop, self.design.size)]
         fits = [
@@ -93,7 +94,7 @@ class _Contest:
         assert self.wide.narrow
         return self._with(self.wide.narrow(columns))
 
-    def _fit(self, columns: Sequence[int]) -> tuple[float, Array | None]:
+    def _fit(self, columns: Sequence[int]) -> tuple[float, Floats | None]:
         if (key := tuple(columns)) not in self.fitted:
             design = self._narrowed(columns)
             try:
@@ -103,7 +104,7 @@ class _Contest:
                 self.fitted[key] = np.inf, None
         return self.fitted[key]
 
-    def _screened(self, candidates: Sequence[Sequence[int]]) -> Array:
+    def _screened(self, candidates: Sequence[Sequence[int]]) -> Floats:
         """Deviances of the best candidates; infinity for those that clearly cannot win."""
         deviances = np.full(len(candidates), np.inf)
         eta = np.full(self.design.n, self.family.link(self.y.mean()))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from measures.fitting.basis import Array
+from measures.curves.polynomials import Floats
 from measures.fitting.design import solve_triangle, triangle
 
 # The search ends where a term is within this many degrees of freedom of its limit.
@@ -19,7 +19,7 @@ _TO_INFINITY = 18
 _MOST_TURNS = 100
 
 
-def penalised(reduced: Array, penalties: Sequence[Array], log_smoothing: Array) -> Array:
+def penalised(reduced: Floats, penalties: Sequence[Floats], log_smoothing: Floats) -> Floats:
     """The reduced problem with the penalties added."""
     if not penalties:
         return reduced
@@ -27,13 +27,13 @@ def penalised(reduced: Array, penalties: Sequence[Array], log_smoothing: Array) 
     return triangle(np.vstack([*rows, reduced]))
 
 
-def balanced(reduced: Array, penalties: Sequence[Array]) -> Array:
+def balanced(reduced: Floats, penalties: Sequence[Floats]) -> Floats:
     """Log smoothing parameters that make each penalty about as large as its term's data."""
     sizes = (reduced[1:] ** 2).sum(axis=0)
     return np.log([sizes[root.any(axis=0)].mean() / (root**2).sum() for root in penalties])
 
 
-def without_remnants(whole: Array, penalties: Sequence[Array], logs: Array) -> Array | None:
+def without_remnants(whole: Floats, penalties: Sequence[Floats], logs: Floats) -> Floats | None:
     """The parameters with those at the search's upper end made as good as infinite, if any are.
 
     A curve that REML makes straight would otherwise keep faint wiggles, whose roots would count.
@@ -53,12 +53,12 @@ class Reml:
     maximises the Laplace approximation, as in mgcv's ``gam``.
     """
 
-    reduced: Array
-    penalties: Sequence[Array]
+    reduced: Floats
+    penalties: Sequence[Floats]
     n: int | None = None
-    tilt: Array | None = None
+    tilt: Floats | None = None
 
-    def best(self, start: Array | None = None, reach: float = np.inf) -> Array:
+    def best(self, start: Floats | None = None, reach: float = np.inf) -> Floats:
         """The best log smoothing parameters, within ``reach`` of ``start`` if those are given."""
         centres = balanced(self.reduced, self.penalties)
         start = centres if start is None else start
@@ -73,7 +73,7 @@ class Reml:
                 break
         return logs
 
-    def _best_offset(self, logs: Array, index: int, lowest: float, highest: float) -> float:
+    def _best_offset(self, logs: Floats, index: int, lowest: float, highest: float) -> float:
         whole = penalised(self.reduced, self.penalties, logs)
         upper, root = whole[:-1, :-1], self.penalties[index][:, :-1] * np.exp(logs[index] / 2)
         axes, sines, _ = np.linalg.svd(solve_triangle(upper, root.T, True), full_matrices=False)
@@ -92,7 +92,7 @@ class Reml:
             pull = solve_triangle(upper, self.tilt, True) @ axes * effects / (1 - share)
         df = self.n and self.n - len(upper) + sum(map(len, self.penalties))
 
-        def criterion(offsets: Array) -> Array:
+        def criterion(offsets: Floats) -> Floats:
             odds = np.exp(turning - offsets[:, None])
             shrunk = 1 / (1 + odds)
             squares = floor + shrunk @ cost

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.optimize import nnls
 
+from measures.curves.polynomials import Floats
 from measures.errors import FitError
-from measures.fitting.basis import Array
 from measures.fitting.design import Design, solve_triangle, triangle
 from measures.fitting.families import GAUSSIAN, Family
 from measures.fitting.smoothing import Reml, balanced, penalised, without_remnants
@@ -26,27 +26,36 @@ class UnidentifiedError(FitError):
 
 
 class NoMaximumError(FitError):
-    """The likelihood has no maximum, or none that can be reached."""
+    """The likelihood has no maximum, or none that can be reached, along this term.
+
+    In the message, ``{x}`` stands for the term's predictor.
+    """
+
+    def __init__(self, message: str, term: int = 0) -> None:
+        super().__init__(message)
+        self.term = term
 
 
 @dataclass(frozen=True)
 class Solution:
     """``reduced`` and ``whole`` are the last least-squares problem, without and with penalties."""
 
-    coefficients: Array
-    reduced: Array
-    whole: Array
-    log_smoothing: Array
+    coefficients: Floats
+    reduced: Floats
+    whole: Floats
+    log_smoothing: Floats
     # With the penalties added; for a Gaussian outcome, the sum of squares.
     deviance: float
     signs: dict[int, int] = field(default_factory=dict)
 
-    def inverse_root(self) -> Array:
+    def inverse_root(self) -> Floats:
         """The matrix U for which U @ U.T is the covariance at unit variance."""
         return solve_triangle(self.whole[:-1, :-1], np.eye(len(self.coefficients)))
 
 
-def solve(design: Design, y: Array, family: Family, log_smoothing: Array | None = None) -> Solution:
+def solve(
+    design: Design, y: Floats, family: Family, log_smoothing: Floats | None = None
+) -> Solution:
     """Fit the design, with REML choosing the smoothing parameters unless they are given.
 
     They are chosen without the constraints, which are then imposed.
@@ -76,7 +85,7 @@ def solve(design: Design, y: Array, family: Family, log_smoothing: Array | None 
     return reweighted(design, y, family, free.log_smoothing, signs) if signs else free
 
 
-def working_problem(design: Design, y: Array, family: Family, eta: Array) -> Array:
+def working_problem(design: Design, y: Floats, family: Family, eta: Floats) -> Floats:
     """The reduced least-squares problem that approximates the deviance around ``eta``."""
     weights = np.maximum(family.weight(eta), _LEAST_WEIGHT)
     return design.reduce(eta + (y - family.mean(eta)) / weights, weights)
@@ -84,9 +93,9 @@ def working_problem(design: Design, y: Array, family: Family, eta: Array) -> Arr
 
 def reweighted(
     design: Design,
-    y: Array,
+    y: Floats,
     family: Family,
-    log_smoothing: Array | None,
+    log_smoothing: Floats | None,
     signs: dict[int, int] | None = None,
     unbounded_ok: bool = False,
 ) -> Solution:
@@ -99,7 +108,7 @@ def reweighted(
     eta, reach, last_move, stalls = np.full(len(y), coefficients[0]), 3.0, 0 * logs, 0
     deviance = family.deviance(y, eta)
 
-    def roughness(coefficients: Array) -> float:
+    def roughness(coefficients: Floats) -> float:
         return float(np.exp(logs) @ [_squares(root, coefficients) for root in penalties])
 
     for iteration in range(_MOST_ITERATIONS):
@@ -135,10 +144,17 @@ def reweighted(
             return Solution(coefficients, reduced, whole, logs, after, signs)
         if stalls > 8:
             break
-    raise _failure(y, family, eta)
+    raise _failure(y, family, eta, _most_moved(design, step))
 
 
-def _failure(y: Array, family: Family, eta: Array) -> NoMaximumError:
+def _most_moved(design: Design, step: Floats) -> int:
+    """The term that a step of the coefficients changes most."""
+    columns = np.arange(design.size)
+    own = (step * np.isin(columns, columns[place]) for place in design.places)
+    return int(np.argmax([np.ptp(design.times(part)) for part in own]))
+
+
+def _failure(y: Floats, family: Family, eta: Floats, term: int) -> NoMaximumError:
     certain = family.weight(eta) < 1e-8
     if not certain.any() or np.abs(y - family.mean(eta))[certain].max() > 1e-6:
         return NoMaximumError(
@@ -146,24 +162,25 @@ def _failure(y: Array, family: Family, eta: Array) -> NoMaximumError:
             "Check for outliers, or choose another method or family."
         )
     return NoMaximumError(
-        f"Separation: over some range of x every y is {y[certain][0]:g}, so the {family.scale} "
+        f"Separation: over some range of {{x}} every y is {y[certain][0]:g}, so the {family.scale} "
         "there runs off to infinity and no best fit exists. Use a less flexible method, or "
-        "leave that range out."
+        "leave that range out.",
+        term,
     )
 
 
-def _squares(rows: Array, coefficients: Array) -> float:
+def _squares(rows: Floats, coefficients: Floats) -> float:
     residuals = rows[:, :-1] @ coefficients - rows[:, -1]
     return float(residuals @ residuals)
 
 
-def dependent_columns(whole: Array) -> Array:
+def dependent_columns(whole: Floats) -> Floats:
     """Which columns of a reduced problem add nothing to those before them."""
     upper = whole[:-1, :-1]
     return np.abs(upper.diagonal()) <= _RANK_TOLERANCE * np.sqrt((upper**2).sum(axis=0))
 
 
-def _require_rank(reduced: Array, design: Design) -> None:
+def _require_rank(reduced: Floats, design: Design) -> None:
     whole = penalised(reduced, design.penalties, balanced(reduced, design.penalties))
     if (dependent := dependent_columns(whole)).any():
         raise UnidentifiedError(
@@ -171,7 +188,7 @@ def _require_rank(reduced: Array, design: Design) -> None:
         )
 
 
-def _tilt(design: Design, family: Family, eta: Array, whole: Array) -> Array:
+def _tilt(design: Design, family: Family, eta: Floats, whole: Floats) -> Floats:
     inverse = solve_triangle(whole[:-1, :-1], np.eye(design.size))
     slopes, tilt = family.weight(eta) * family.weight_slope(eta), np.zeros(design.size)
     for rows, block in design.blocks():
@@ -180,7 +197,7 @@ def _tilt(design: Design, family: Family, eta: Array, whole: Array) -> Array:
     return tilt
 
 
-def _signs(whole: Array, design: Design) -> dict[int, int]:
+def _signs(whole: Floats, design: Design) -> dict[int, int]:
     """The sign of each constrained term's increments; where it is open, the one that fits best."""
     signs = {}
     for index, basis in enumerate(design.bases):
@@ -194,7 +211,7 @@ def _signs(whole: Array, design: Design) -> dict[int, int]:
     return signs
 
 
-def _least_squares(whole: Array, design: Design, signs: dict[int, int]) -> Array:
+def _least_squares(whole: Floats, design: Design, signs: dict[int, int]) -> Floats:
     if not signs:
         return solve_triangle(whole[:-1, :-1], whole[:-1, -1])
     sign = np.zeros(design.size)

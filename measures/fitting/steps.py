@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from measures.curves.panels import last_digit
+from measures.curves.polynomials import Floats
 from measures.curves.shape import Domain
 from measures.errors import FitError
-from measures.fitting.basis import Array, Basis, increments, step_basis
+from measures.fitting.basis import Basis, increments, step_basis
 from measures.fitting.method import MAX_BASIS_SIZE, Method
 from measures.fitting.penalised import DIRECTIONS
 
@@ -24,15 +26,15 @@ class Categorical(Method, name="categorical", label="Steps"):
     def size(self) -> int:
         return len(self.cuts) if self.cuts else self.groups - 1
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         cuts = np.array(self.cuts) if self.cuts else _quantile_cuts(x, self.groups)
         counts = np.bincount(np.searchsorted(cuts, x, "right"), minlength=len(cuts) + 1)
-        if not counts.all() or cuts[-1] >= domain[1]:
-            cut = cuts[-1 if counts[:-1].all() else counts.argmin()]
+        if not counts.all():
+            cut = cuts[min(int(counts.argmin()), len(cuts) - 1)]
             raise FitError(f"categorical: no x lies on one side of the cut at {cut:g}. Move it.")
         note = f"Tied x left {len(counts)} groups of the {self.groups} asked for."
         return step_basis(
-            np.concatenate([[domain[0]], cuts, [domain[1]]]),
+            np.concatenate([[domain[0]], np.minimum(cuts, last_digit(*domain)), [domain[1]]]),
             increments(len(counts)),
             details={"knots": tuple(cuts.tolist())},
             notes=(note,) if len(cuts) < self.size else (),
@@ -56,7 +58,7 @@ class Ordinal(Method, name="ordinal", label="Ordinal levels"):
     def size(self) -> int:
         return len(self.levels) - 1 if self.levels else 1
 
-    def basis(self, x: Array, domain: Domain) -> Basis:
+    def basis(self, x: Floats, domain: Domain) -> Basis:
         seen = np.unique(x)
         levels = np.array(self.levels) if self.levels else seen
         if len(levels) > MAX_BASIS_SIZE:
@@ -84,7 +86,7 @@ class Ordinal(Method, name="ordinal", label="Ordinal levels"):
         )
 
 
-def _quantile_cuts(x: Array, groups: int) -> Array:
+def _quantile_cuts(x: Floats, groups: int) -> Floats:
     """Quantiles of x, less those that would leave a group empty. An x on a cut goes above it."""
     distinct = np.unique(x)
     cuts = np.quantile(x, np.arange(1, groups) / groups)

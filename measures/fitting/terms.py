@@ -7,8 +7,9 @@ from difflib import get_close_matches
 from typing import Any
 
 from measures.curves.shape import Domain
+from measures.curves.stored import checked_domain
 from measures.errors import FitError
-from measures.fitting.method import Method, is_number
+from measures.fitting.method import Method
 from measures.fitting.methods import METHODS
 
 _MAX_TEXT = 1000
@@ -50,7 +51,8 @@ class Term:
         if unknown := sorted((given | options).keys() - set(known)):
             takes = f"Its options are {', '.join(known)}." if known else "It takes none."
             raise FitError(f"{kind.name} has no option {unknown[0]!r}. {takes}")
-        vars(self).update(settings=kind(**given | options), domain=_checked(domain))
+        domain = None if domain is None else checked_domain(domain)
+        vars(self).update(settings=kind(**given | options), domain=domain)
 
     @property
     def method(self) -> str:
@@ -94,15 +96,6 @@ def _spell(value: object) -> str:
     if isinstance(value, tuple):
         return f"[{', '.join(map(_spell, value))}]"
     return str(value).removesuffix(".0")
-
-
-def _checked(domain: Any) -> Domain | None:
-    if domain is None:
-        return None
-    ends = list(domain) if hasattr(domain, "__iter__") else []
-    if len(ends) != 2 or not all(map(is_number, ends)) or ends[0] >= ends[1]:
-        raise FitError(f"The domain must be two finite numbers, the lower first; got {domain!r}.")
-    return float(ends[0]), float(ends[1])
 
 
 def _parse(text: object) -> tuple[type[Method], dict[str, Any]]:

@@ -14,6 +14,18 @@ from measures.fitting.nhanes import nhanes_example, nhanes_observations
 X = np.linspace(1, 2, 40)
 
 
+def test_separation_is_laid_to_the_predictor_that_causes_it():
+    site, y = np.tile(["a", "a", "b", "c", "c"], 8), np.tile([0, 1, 0, 1, 0], 8)
+    with pytest.raises(FitError, match="range of covariate site every y is 0"):
+        fit(X, y, "linear", "binomial", covariates={"z": np.cos(9 * X), "site": site})
+
+
+def test_the_largest_x_can_be_a_group_of_its_own():
+    x = np.repeat([1, 2, 3], 4)
+    curve = fit(x, x**2 + np.tile([-1, 1], 6), "categorical", cuts=[2, 3])
+    assert_allclose(curve([1, 2, 2.999, 3]), [1, 4, 4, 9])
+
+
 def test_covariates_match_multiple_regression(sample):
     x, y = sample()
     rng = np.random.default_rng(2)

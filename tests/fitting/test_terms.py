@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from measures.errors import FitError
+from measures.errors import CurveError, FitError
 from measures.fitting import METHODS, Term, least_observations
 
 
@@ -54,7 +54,7 @@ def test_bad_methods_are_named(text, message):
 
 @pytest.mark.parametrize("domain", [(1, 1), (0, float("inf")), 3, "ab", (0, 1, 2)])
 def test_bad_domain(domain):
-    with pytest.raises(FitError, match="two finite numbers"):
+    with pytest.raises(CurveError, match="two finite numbers"):
         Term("linear", domain)
 
 
