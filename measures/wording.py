@@ -167,14 +167,21 @@ def latex(measure: Measure) -> str:
     return text.replace("SCOPE", scope).replace("LEVEL", f"{measure.q:.10g}")
 
 
-@lru_cache(maxsize=1024)
 def mathml(measure: Measure) -> str:
     """The measure's formula as a MathML element."""
+    return typeset(latex(measure), "block")
+
+
+@lru_cache(maxsize=1024)
+def typeset(formula: str, display: str = "inline") -> str:
+    """LaTeX as a MathML element that looks alike in every browser."""
     from latex2mathml.converter import convert
 
-    # Browsers raise superscript primes twice, and stretch a caret to the letter's width.
-    text = latex(measure).replace(r"^{\prime\prime}", "″").replace(r"^{\prime}", "′")
-    return convert(text, display="block").replace("<mo>&#x0005E;", '<mo stretchy="false">&#x002C6;')
+    # Browsers raise superscript primes twice.
+    text = formula.replace(r"^{\prime\prime}", "″").replace(r"^{\prime}", "′")
+    # They stretch a caret to the letter's width, and Safari counts the space below it as ink.
+    hat = '<mpadded height=".2em" depth="0" voffset="-.5em"><mo stretchy="false">ˆ</mo></mpadded>'
+    return convert(text, display=display).replace("<mo>&#x0005E;</mo>", hat)
 
 
 def format_value(value: float, digits: int = 4) -> str:
