@@ -45,7 +45,7 @@ class Remarks:
             return ""
         if self.measure.aggregation is Aggregation.ROOTS:
             count = len(result.marks)
-            return f"{count} root{'s' * (count != 1)}; the truth has {len(of_truth)}."
+            return f"{count} root{'s' * (count != 1)}; truth has {len(of_truth)}."
         return f"At {self._place(result.marks[0])}; the truth’s at {self._place(of_truth[0])}."
 
     def reason(self, name: str) -> str:

@@ -25,7 +25,7 @@ def test_different_curves_that_tie_are_not_called_the_same():
 
 def test_a_measure_along_x_says_what_it_found():
     remarks = scene("roots:absolute:0", "x - 0.5", two="(x - 0.2)*(x - 0.7)").remarks
-    assert remarks.finding("two") == "2 roots; the truth has 1."
+    assert remarks.finding("two") == "2 roots; truth has 1."
 
 
 @pytest.mark.parametrize(
