@@ -12,7 +12,8 @@ from scipy.interpolate import PchipInterpolator, PPoly
 
 from measures.curves.curve import Curve
 from measures.curves.tabulated_breaks import as_steps, find_breaks, fit_between_breaks
-from measures.curves.tabulated_fit import DEGREE, Spline, straightened
+from measures.curves.tabulated_calm import calmed
+from measures.curves.tabulated_fit import DEGREE, Spline, degree_of, straightened
 from measures.curves.tabulated_noise import (
     ACCURACY,
     LARGEST,
@@ -208,6 +209,8 @@ def _fit_unit(
     jumps = [join.place for join in joins if join.smoothness < 0]
     if not jumps and (lines := straightened(u, v, noise, splines, unit(u))) is not None:
         splines, unit = [lines], _splice([lines], [0.0, 1.0])
+    elif not joins and noise.kind != "none":
+        unit = _splice([calmed(u, v, noise, splines[0])], [0.0, 1.0])
     return unit, noise, jumps, any(isinstance(one, PchipInterpolator) for one in splines)
 
 
@@ -225,13 +228,11 @@ def _splice(splines: list[Spline], edges: list[float]) -> PPoly:
     """One piecewise polynomial that follows each spline from its edge to the next."""
     lefts, blocks = [], []
     for spline, (lo, hi) in zip(splines, pairwise(edges), strict=True):
-        knots, degree = (
-            (spline.x, len(spline.c) - 1) if isinstance(spline, PPoly) else (spline.t, spline.k)
-        )
+        knots = spline.x if isinstance(spline, PPoly) else spline.t
         inner = knots[(knots > max(lo, knots[0])) & (knots < min(hi, knots[-1]))]
         lefts.append(np.append(lo, inner))
         blocks.append(np.zeros((DEGREE + 1, inner.size + 1)))
-        for order in range(degree + 1):
+        for order in range(degree_of(spline) + 1):
             blocks[-1][DEGREE - order] = spline(lefts[-1], order) / factorial(order)
     coefficients = np.hstack(blocks)
     leading = min(int(coefficients.any(axis=1).argmax()), DEGREE)

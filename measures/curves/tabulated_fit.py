@@ -18,6 +18,7 @@ Spline: TypeAlias = BSpline | PPoly
 DEGREE = 5
 MOST_PIECES = 2000
 _MOST_LINES = 50
+_FEW = 50
 _LONG, _THINNING = 10_000, 8
 
 
@@ -65,7 +66,7 @@ def straightened(
 
     A corner that was found one point off leaves a stretch that only a curve can follow.
     """
-    if noise.kind == "none" or all(_is_straight(spline) for spline in splines):
+    if noise.kind == "none" or all(degree_of(spline) <= 1 for spline in splines):
         return None
     # The splines' own knots were chosen to suit the points, as the corners of lines are.
     parameters = len(splines) - 1
@@ -77,8 +78,8 @@ def straightened(
     return lines.spline if lines is not None and cost(lines) < cost(bent) else None
 
 
-def _is_straight(spline: Spline) -> bool:
-    return (spline.k if isinstance(spline, BSpline) else len(spline.c) - 1) <= 1
+def degree_of(spline: Spline) -> int:
+    return int(spline.k if isinstance(spline, BSpline) else len(spline.c) - 1)
 
 
 def _criterion(y: Floats, noise: Noise) -> Callable[[_Fit], float]:
@@ -120,7 +121,7 @@ def _splines(x: Floats, y: Floats, noise: Noise) -> Iterator[_Fit]:
     for _ in range(60):
         if knots.size + DEGREE + 1 > x.size - 2 or knots.size >= MOST_PIECES:
             return
-        fit = _least_squares(x, y, noise, x[knots], DEGREE)
+        fit = least_squares(x, y, noise, x[knots], DEGREE)
         yield fit
         knots = _refine(knots, np.abs(fit.residuals), noise)
 
@@ -140,7 +141,7 @@ def _refine(knots: NDArray[np.intp], misses: Floats, noise: Noise) -> NDArray[np
     return np.union1d(knots, ((edges[:-1] + edges[1:]) // 2)[chosen & has_room])
 
 
-def _least_squares(x: Floats, y: Floats, noise: Noise, knots: Floats, degree: int) -> _Fit:
+def least_squares(x: Floats, y: Floats, noise: Noise, knots: Floats, degree: int) -> _Fit:
     all_knots = np.concatenate([[x[0]] * (degree + 1), knots, [x[-1]] * (degree + 1)])
     spline = make_lsq_spline(x, y, all_knots, degree, w=noise.sd.min() / noise.sd)
     return _Fit(spline, (y - spline(x)) / noise.sd, knots.size + degree + 1)
@@ -150,11 +151,22 @@ def _broken_line(x: Floats, y: Floats, noise: Noise, most: int) -> _Fit | None:
     """At most so many joined lines that explain the points, if there are such."""
     if most < 2 or np.mean(roughness(x, y, 2)[2].sizes <= 3 * noise.sd[1:-1]) < 0.25:
         return None
+    # A line through the first few stairs of a rounded slope can miss by a whole rounding step.
+    allowed = max(noise.bound, WHOLE_STEP) * noise.sd
+    found = [_joined_runs(x, y, noise, most, allowed)]
+    if noise.kind == "scatter" and x.size < _FEW:
+        # What passes for scatter may be mostly the corners, if lines come far closer than it.
+        closer = (_joined_runs(x, y, noise, most, allowed / part) for part in (2, 4))
+        found += [fit for fit in closer if fit and np.mean(fit.residuals**2) < 0.2]
+    return min(filter(None, found), key=_criterion(y, noise), default=None)
+
+
+def _joined_runs(x: Floats, y: Floats, noise: Noise, most: int, allowed: Floats) -> _Fit | None:
     stops = [0]
     while stops[-1] < x.size:
         if len(stops) > most:
             return None
-        stops.append(_end_of_line(x, y, noise, stops[-1]))
+        stops.append(_end_of_line(x, y, allowed, stops[-1]))
     # Each run overshoots its corner. Move the corners to where the runs' lines cross, and refit.
     corners = None
     for _ in range(8 + len(stops)):
@@ -175,19 +187,17 @@ def _broken_line(x: Floats, y: Floats, noise: Noise, most: int) -> _Fit | None:
             break
     if corners is None:
         return None
-    fit = _least_squares(x, y, noise, corners, 1)
+    fit = least_squares(x, y, noise, corners, 1)
     return fit._replace(parameters=2 * corners.size + 3) if noise.explains(fit.residuals) else None
 
 
-def _end_of_line(x: Floats, y: Floats, noise: Noise, start: int) -> int:
+def _end_of_line(x: Floats, y: Floats, allowed: Floats, start: int) -> int:
     """The end of the longest straight run of points from `start`, by doubling and bisection."""
-    # A line through the first few stairs of a rounded slope can miss by a whole rounding step.
-    allowed = max(noise.bound, WHOLE_STEP)
     good, bad = min(start + 2, x.size), x.size + 1
     while bad - good > 1:
         run = slice(start, min(2 * good - start, (good + bad) // 2))
         slope, level = _line(x[run], y[run])
-        if np.all(np.abs(y[run] - level - slope * x[run]) <= allowed * noise.sd[run]):
+        if np.all(np.abs(y[run] - level - slope * x[run]) <= allowed[run]):
             good = run.stop
         else:
             bad = run.stop

@@ -75,6 +75,9 @@ def rounding_step(values: Floats) -> Floats:
     is_staircase = 6 <= levels.size <= values.size / 2 and np.ptp(levels) < levels.size * decimal
     if top < _FEWEST_LEVELS * step.max() and not is_staircase:
         step[:] = 0
+    if significant < 5e-7 and _is_single_precision(sample, significant):
+        held = np.spacing(np.maximum(size, top / 1000).astype(np.float32))
+        return 2**0.5 * np.maximum(step, held)  # rounded once in memory, and again in writing
     return step if step.any() else step + _lattice(levels)
 
 
@@ -154,6 +157,17 @@ def _last_digit(leading: Floats) -> float:
     scaled = leading * powers
     whole = (np.abs(scaled - np.rint(scaled)) <= LAST_DIGITS * powers).all(axis=1)
     return float(1 / powers[whole.argmax(), 0]) if whole.any() else 0.0
+
+
+def _is_single_precision(sizes: Floats, last_digit: float) -> bool:
+    """Whether values were held in four bytes, as Stata's are, and written with more digits."""
+    if sizes.size < _FEWEST_LEVELS / 2 or sizes.max() > 1e38:
+        return False
+    single = sizes.astype(np.float32)
+    is_printed = np.abs(sizes - single) <= (last_digit / 2 + LAST_DIGITS) * _decade(sizes)
+    return bool(
+        is_printed.all() or (last_digit and np.all(single.astype(str).astype(float) == sizes))
+    )
 
 
 def _lattice(levels: Floats) -> float:

@@ -73,6 +73,14 @@ def test_single_precision_counts_as_noise():
     assert np.all(errors(curve, wave) < [1e-6, 1e-4, 1e-2])
 
 
+@pytest.mark.parametrize("spell", [float, str, "{:.8g}".format, "{:.9g}".format])
+@pytest.mark.parametrize("n", [300, 3000])
+def test_single_precision_is_recognised_in_any_spelling(n, spell):
+    y = [float(spell(value)) for value in np.exp(2 * grid(n)).astype(np.float32)]
+    curve = Curve.from_points(grid(n), y)
+    assert curve(FINE, 2) == pytest.approx(4 * np.exp(2 * FINE), rel=1e-3)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_tracing_noise_is_smoothed(seed):
     rng = np.random.default_rng(seed)
@@ -235,6 +243,18 @@ def test_knots_do_not_chase_the_rounding_of_a_short_table():
     for _ in range(200):
         truth = CubicSpline(np.linspace(0, 1, 5), rng.normal(0, 0.5, 5), bc_type="natural")
         curve = Curve.from_points(x, truth(x).round(2))
-        miss = np.abs(curve(INNER, 2) - truth(INNER, 2)).max()
+        miss = [np.abs(curve(at, 2) - truth(at, 2)).max() for at in (INNER, FINE)]
         misses.append(miss / np.abs(truth(FINE, 2)).max())
-    assert np.quantile(misses, 0.9) < 1 / 3
+    inside, with_ends = np.quantile(misses, 0.9, axis=0)
+    assert inside < 1 / 3
+    assert with_ends < 2 / 3
+
+
+def test_the_corners_of_a_short_table_are_not_taken_for_scatter():
+    rng, x, bent = np.random.default_rng(0), grid(15), 0
+    for _ in range(100):
+        knots = np.array([0, *(np.array([1, 2, 3]) + rng.uniform(-0.3, 0.3, 3)) / 4, 1])
+        slopes = np.cumsum(rng.choice([-1, 1], 4) * rng.uniform(1, 5, 4))
+        heights = np.append(0, np.cumsum(slopes * np.diff(knots)))
+        bent += Curve.from_points(x, np.interp(x, knots, heights).round(2))(FINE, 2).any()
+    assert bent < 15

@@ -1,0 +1,49 @@
+"""Damp the swings of a least-squares spline, which are widest in its derivatives at the ends."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.interpolate import BSpline
+from scipy.linalg import LinAlgError, cholesky, solve_triangular
+
+from measures.curves.tabulated_fit import DEGREE, Spline, degree_of, least_squares
+from measures.curves.tabulated_noise import Floats, Noise
+
+# A penalty on the fourth derivative leaves f'' free to run straight on to the ends.
+_PENALISED = 4
+_MOST_KNOTS = 60
+
+
+def calmed(x: Floats, y: Floats, noise: Noise, spline: Spline) -> Spline:
+    """A penalised spline on twice the knots, if that too stays within the noise."""
+    inner = spline.t[DEGREE + 1 : -DEGREE - 1] if isinstance(spline, BSpline) else x[:0]
+    if degree_of(spline) < _PENALISED or inner.size > _MOST_KNOTS or x.size < DEGREE + 2:
+        return spline
+    edges = np.concatenate([[2], np.searchsorted(x, inner), [x.size - 3]])
+    knots = np.union1d(edges, (edges[:-1] + edges[1:]) // 2)[1:-1]
+    try:
+        calm = _penalised(x, y, noise, least_squares(x, y, noise, x[knots], DEGREE).spline)
+    except LinAlgError:  # some points nearly coincide
+        return spline
+    # Scatter is only estimated, and knots chase it most where the estimate is too low.
+    slack = 1.5 if noise.kind == "scatter" else 1
+    return calm if noise.explains((y - calm(x)) / (slack * noise.sd)) else spline
+
+
+def _penalised(x: Floats, y: Floats, noise: Noise, free: BSpline) -> BSpline:
+    """Shrink a least-squares spline by the penalty that is likeliest (REML)."""
+    design = BSpline.design_matrix(x, free.t, DEGREE).multiply(1 / noise.sd[:, None]).tocsr()
+    root = cholesky((design.T @ design).toarray())
+    # Splines whose multiples the noise disturbs independently, each by one standard deviation.
+    basis = solve_triangular(root, np.eye(len(root)))
+    breaks = np.unique(free.t)
+    bends = BSpline(free.t, basis, DEGREE)(breaks, _PENALISED) * np.gradient(breaks)[:, None] ** 0.5
+    _, stiffness, modes = np.linalg.svd(bends, full_matrices=False)
+    sizes = modes @ root @ free.c
+    ratios = (stiffness / np.geomspace(stiffness[-1] / 30, stiffness[0] * 30, 80)[:, None]) ** 2
+    removed = ratios / (1 + ratios)
+    misfit = removed @ sizes**2
+    if noise.kind == "scatter":
+        misfit = (x.size - _PENALISED) * np.log(misfit + np.sum(((y - free(x)) / noise.sd) ** 2))
+    best = removed[(misfit - np.log(removed).sum(axis=1)).argmin()]
+    return BSpline(free.t, free.c - basis @ modes.T @ (best * sizes), DEGREE)
