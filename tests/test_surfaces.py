@@ -97,6 +97,13 @@ def test_quantile_of_a_product():
     assert score(np.multiply, "quantile:absolute:0:q=0.9") == close(expected)
 
 
+@pytest.mark.parametrize("q", [1e-4, 0.01, 0.3])
+def test_quantile_of_the_distance_to_a_ring(q):
+    # The band within t of the ring has the area 2πt.
+    value = score(lambda a, b: bowl(a, b) - 0.09, f"quantile:absolute:0:q={q}")
+    assert value == pytest.approx(q / (2 * np.pi), abs=1e-9)
+
+
 def test_correlated_predictors():
     joint = stats.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]])
     gap, wide = stats.halfnorm(scale=np.sqrt(0.8)), ((-8, 8), (-8, 8))

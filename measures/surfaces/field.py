@@ -102,12 +102,14 @@ class Field:
     @cached_property
     def _envelopes(self) -> list[tuple[Floats, Floats]]:
         """The lines' least values along x1, and their greatest."""
+        # Along a crease, as an absolute value has, the search's own error would look like turns.
+        blur = _TOLERANCE * np.ptp(self.values(*np.ix_(self.first.edges, self.second.edges)))
 
         def envelope(pick: Callable[..., Floats]) -> tuple[Floats, Floats]:
             def on_lines(x1: Floats) -> Floats:
                 return pick(self.second.profile(_along(self.values, x1), len(x1), self.noise)[1], 1)
 
-            return self.first.profile(_in_batches(on_lines), 1, self.noise)
+            return self.first.profile(_in_batches(on_lines), 1, self.noise + blur)
 
         return [envelope(np.min), envelope(np.max)]
 
