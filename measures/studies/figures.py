@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotnine as p9
+from matplotlib.collections import LineCollection
 
 from measures.plots.palette import MUTED, TRUTH, colours
 from measures.plots.theme import theme, to_bytes
@@ -30,6 +31,29 @@ def _in_order(table: pd.DataFrame, *names: str) -> pd.DataFrame:
     return table.assign(**{n: pd.Categorical(table[n], table[n].unique()) for n in names})
 
 
+class _Paths(p9.geom_path):
+    """Solid lines, drawn a panel at a time: plotnine would transform a table for each one."""
+
+    def draw_panel(self, data: pd.DataFrame, panel_params: Any, coord: Any, ax: Any) -> None:
+        data = coord.transform(data, panel_params)
+        points, groups = data[["x", "y"]].to_numpy(), data.groupby("group").indices.values()
+        looks = data.iloc[[rows[0] for rows in groups]]
+        lines = LineCollection(
+            [points[rows] for rows in groups],
+            color=looks["color"].tolist(),
+            alpha=looks["alpha"].tolist(),
+            linewidth=looks["size"] * np.sqrt(np.pi),  # plotnine's unit of size, in points
+            joinstyle="round",
+            zorder=self.params["zorder"],
+        )
+        ax.add_collection(lines, autolim=False)
+
+
+def _sum(plot: p9.ggplot, *parts: Any) -> p9.ggplot:
+    """The plot with these parts. Each ``+`` would copy all that came before it."""
+    return plot + [part for part in parts if part is not None]
+
+
 def fitted_curves(lines: pd.DataFrame, methods: Sequence[str], in_print: bool = False) -> p9.ggplot:
     """A panel for each term and method. ``line`` is "truth", "mean" or a repetition's number."""
     several = lines["term"].nunique() > 1
@@ -43,18 +67,18 @@ def fitted_curves(lines: pd.DataFrame, methods: Sequence[str], in_print: bool = 
         if in_print
         else theme(_SCREEN_WIDTH, 2.15 * rows)
     )
-    return (
-        p9.ggplot(mapping=p9.aes("x", "y", group="stretch", color="method"))
-        + p9.geom_blank(p9.aes("x", "y"), pd.concat(corners), inherit_aes=False)
-        + p9.geom_path(data=table[~table["line"].isin(["truth", "mean"])], size=0.35, alpha=0.3)
-        + p9.geom_path(data=table[table["line"] == "mean"], size=1.3)
-        + p9.geom_path(data=table[table["line"] == "truth"], color=TRUTH, size=0.7)
-        + p9.facet_wrap("panel", ncol=_COLUMNS, scales="free")
-        + p9.scale_color_manual(colours(methods), guide=None)
-        + p9.scale_x_continuous(labels=_ticks)
-        + p9.scale_y_continuous(expand=(0, 0), labels=_ticks)
-        + look
-        + p9.theme(axis_title=p9.element_blank(), panel_spacing_y=0.015)
+    return _sum(
+        p9.ggplot(mapping=p9.aes("x", "y", group="stretch", color="method")),
+        p9.geom_blank(p9.aes("x", "y"), pd.concat(corners), inherit_aes=False),
+        _Paths(data=table[~table["line"].isin(["truth", "mean"])], size=0.35, alpha=0.3),
+        _Paths(data=table[table["line"] == "mean"], size=1.3),
+        _Paths(data=table[table["line"] == "truth"], color=TRUTH, size=0.7),
+        p9.facet_wrap("panel", ncol=_COLUMNS, scales="free"),
+        p9.scale_color_manual(colours(methods), guide=None),
+        p9.scale_x_continuous(labels=_ticks),
+        p9.scale_y_continuous(expand=(0, 0), labels=_ticks),
+        look,
+        p9.theme(axis_title=p9.element_blank(), panel_spacing_y=0.015),
     )
 
 
@@ -106,37 +130,37 @@ def intervals(
     quantity = "Mean" if reference is None else f"Mean paired difference from {reference}"
     axis = [f"{quantity}, with 95% Monte Carlo interval"] * in_print
     places = -np.arange(len(scenarios))
-    return (
-        p9.ggplot(table, p9.aes("value", "y", color="method"))
-        + p9.geom_hline(yintercept=np.append(places + 0.5, places[-1] - 0.5), color="#e8e7e2")
-        + (p9.geom_vline(xintercept=0, color=MUTED) if reference else None)
-        + p9.geom_segment(p9.aes(x="low", xend="high", yend="y"), size=0.8, show_legend=False)
-        + p9.geom_point(p9.aes(fill="method", shape="method"), size=2, stroke=0.7)
-        + p9.geom_point(
+    return _sum(
+        p9.ggplot(table, p9.aes("value", "y", color="method")),
+        p9.geom_hline(yintercept=np.append(places + 0.5, places[-1] - 0.5), color="#e8e7e2"),
+        p9.geom_vline(xintercept=0, color=MUTED) if reference else None,
+        p9.geom_segment(p9.aes(x="low", xend="high", yend="y"), size=0.8, show_legend=False),
+        p9.geom_point(p9.aes(fill="method", shape="method"), size=2, stroke=0.7),
+        p9.geom_point(
             p9.aes(shape="method"),
             table[~table["complete"]],
             fill="white",
             size=2,
             stroke=0.7,
             show_legend=False,
-        )
-        + p9.scale_color_manual(colours(methods), **key)
-        + p9.scale_fill_manual(colours(methods), **key)
-        + p9.scale_shape_manual(markers, **key)
-        + (p9.scale_x_log10 if logarithmic else p9.scale_x_continuous)(labels=_ticks)
-        + p9.scale_y_continuous(breaks=list(places), labels=list(scenarios), expand=(0, 0))
-        + p9.coord_cartesian(ylim=(places[-1] - 0.5, 0.5))
-        + (p9.facet_wrap("panel", scales="free_x", ncol=2) if panels > 1 or in_print else None)
-        + p9.labs(x="; ".join(axis + ["logarithmic axis"] * bool(logarithmic)))
-        + (theme(_PRINT_WIDTH, height + 0.8, 9) if in_print else theme(_SCREEN_WIDTH / 2, height))
-        + p9.theme(
+        ),
+        p9.scale_color_manual(colours(methods), **key),
+        p9.scale_fill_manual(colours(methods), **key),
+        p9.scale_shape_manual(markers, **key),
+        (p9.scale_x_log10 if logarithmic else p9.scale_x_continuous)(labels=_ticks),
+        p9.scale_y_continuous(breaks=list(places), labels=list(scenarios), expand=(0, 0)),
+        p9.coord_cartesian(ylim=(places[-1] - 0.5, 0.5)),
+        p9.facet_wrap("panel", scales="free_x", ncol=2) if any(table["panel"]) else None,
+        p9.labs(x="; ".join(axis + ["logarithmic axis"] * bool(logarithmic))),
+        theme(_PRINT_WIDTH, height + 0.8, 9) if in_print else theme(_SCREEN_WIDTH / 2, height),
+        p9.theme(
             axis_title_y=p9.element_blank(),
             axis_title_x=p9.element_text(size=8, color=MUTED),
             axis_text_y=p9.element_text(size=8.5),
             panel_grid_major_y=p9.element_blank(),
             panel_spacing_x=0.04,
             panel_spacing_y=0.03,
-        )
+        ),
     )
 
 

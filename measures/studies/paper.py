@@ -59,7 +59,7 @@ def means_figure(tables: Summary, layout: Layout, measures: Measures, versus: st
     if table.empty:
         raise StudyError("No value of these measures is finite, so there is nothing to draw.")
     titles = table["measure"].map(lambda name: describe(name).title)
-    if table.loc[table["measure"] != MSE, "term"].nunique() > 1:
+    if rows.loc[rows["measure"] != MSE, "term"].nunique() > 1:
         titles = titles.where(table["measure"] == MSE, table["term"] + ": " + titles)
     if titles.nunique() > _MOST_PANELS:
         raise StudyError(

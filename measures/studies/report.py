@@ -95,9 +95,10 @@ class Report:
             ("means", self.summary, None),
             ("differences", self.differences, self.reference),
         ):
-            table = findings.intervals(rows[rows["measure"] == measure], self.layout)
+            chosen = rows[rows["measure"] == measure]
+            table = findings.intervals(chosen, self.layout)
             if len(table):
-                table = table.assign(panel=table["term"])
+                table = table.assign(panel=table["term"] if chosen["term"].nunique() > 1 else "")
                 settings = self.layout.labels(), self.layout.methods, reference
                 yield partial(keyed, (kind, measure), _SVG, "intervals", table, *settings)
 

@@ -77,6 +77,12 @@ def test_a_failed_fit_counts_once_however_many_terms_it_has(run):
     assert Report(results).gaps("integral:absolute:0")[0][:2] == ("never", "6 failed")
 
 
+def test_a_figure_names_the_one_term_that_has_values(run):
+    terms = {name: {"formula": f, "domain": (0, 1)} for name, f in (("a", "x"), ("b", "x*(1-x)"))}
+    results = run(truths={"t": {"terms": terms}}, measures="end_gap")
+    assert set(results.figure().data["panel"]) == {"b: Gap between the two ends"}
+
+
 def test_differences_turn_to_face_the_reference(run):
     methods = {name: scripted(f"x^2 + {shift}") for name, shift in {"a": 5, "b": 1, "c": 3}.items()}
     tables = run(methods=methods, measures="integral:absolute:0").tables

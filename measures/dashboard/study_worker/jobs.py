@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 
@@ -43,7 +44,7 @@ def contents(path: Path, name: str, sheet: str | None) -> Contents:
 def prepare(stated: Design | Upload, folder: Path) -> Prepared:
     """Leaves the plan beside the folder, since other visitors' studies come in between."""
     plan: Plan = plans.tabulated(stated) if isinstance(stated, Upload) else plans.simulated(stated)
-    folder.with_suffix(".plan").write_bytes(pickle.dumps(plan))
+    folder.with_suffix(".plan").write_bytes(cloudpickle.dumps(plan))
     layout = StudyFolder.claim(folder, plan.manifest).layout
     by_start = groupby(layout.blocks(), lambda block: block.start)
     rounds = [[(*block,) for block in blocks] for _, blocks in by_start]
