@@ -35,7 +35,7 @@ def _columns(name: str, help: str) -> Any:
 @_columns("--upper", "An estimate's upper confidence limit.")
 @_columns("--by", "What names the curves of a long table.")
 @_columns("--ignore", "A column to leave out.")
-@click.option("--level", default=0.95, show_default=True, help="Coverage of the limits.")
+@click.option("--level", type=float, help="Coverage of the limits. Default: as named, or 0.95.")
 @click.option("--scale", default="identity", metavar="[identity|log|logit]", help="To compare on.")
 @click.option("--truth-on-scale", is_flag=True, help="The truth is already on that scale.")
 @click.option("--align", default="auto", metavar="[auto|none|center|X]", help="Remove constants.")

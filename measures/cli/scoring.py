@@ -51,7 +51,7 @@ class Request:
     upper: Names
     by: Names
     ignore: Names
-    level: float
+    level: float | None
     scale: str
     truth_on_scale: bool
     align: str

@@ -52,12 +52,21 @@ def _reference(points: list[Points]) -> tuple[float, float] | tuple[None, None]:
     return (references.pop() if len(references) == 1 else None) or (None, None)
 
 
+def _centring_tool(table: Table, points: list[Points]) -> str | None:
+    """The tool that wrote these curves, if they are single terms of an additive model."""
+    words = {read_name(name).words for name in table.columns}
+    if {"smooth", "type"} <= words:
+        return "gratia"
+    terms = {f"{prefix}s {predictor}" for predictor in words for prefix in ("", "fit ")}
+    return "mgcv" if all(read_name(one.name).words in terms for one in points) else None
+
+
 def _by_default(curve_set: CurveSet, table: Table, points: list[Points], scale: Scale) -> CurveSet:
     def noted(note: str) -> CurveSet:
         return replace(curve_set, notes=(*curve_set.notes, note))
 
-    if {"smooth", "type"} <= {read_name(name).words for name in table.columns}:
-        note = "gratia's smooths are known only up to a constant, so all curves are centred"
+    if tool := _centring_tool(table, points):
+        note = f"{tool}'s smooths are known only up to a constant, so all curves are centred"
         if curve_set.distribution is not None:
             return noted(f"{note}.").centered()
         evenly = uniform_over(curve_set.domain)

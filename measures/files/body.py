@@ -19,7 +19,7 @@ from measures.files.question import listing
 
 _BLOCK_CELLS = 250_000
 _LEAST_BLOCK_ROWS = 1_000
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|average|mean):?", re.IGNORECASE)
 
 
 def as_lines(data: bytes) -> io.TextIOWrapper:
@@ -122,23 +122,33 @@ def _without_gaps(block: pd.DataFrame, layout: Layout) -> pd.DataFrame:
 def _without_footer(block: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, list[str]]:
     """The rows above any notes and totals, and the text of those."""
     footer: list[str] = []
-    words = _words(block)
+    words, width = _words(block), _width(block.iloc[0])
     for _, row in block.iloc[:0:-1].head(50).iterrows():
         texts = [str(cell) for cell in row.dropna() if cell != ""]
         totals = [name for name in words if _TOTAL.fullmatch(str(row[name]))]
-        is_total = any((block[name] == row[name]).sum() == 1 for name in totals)
-        if any(map(cells.is_number_like, texts)) and not is_total and layout.separator != " ":
-            break
-        if layout.separator == " " and cells.holds_numbers(texts) | (len(texts) == row.size):
+        is_data = any(map(cells.is_number_like, texts))
+        if layout.separator == " ":  # here a note's numbers are cells of their own
+            is_data = cells.holds_numbers(texts) or (is_data and _width(row) == width)
+        elif any((block[name] == row[name]).sum() == 1 for name in totals):
+            is_data = False
+        if is_data:
             break
         footer.insert(0, " ".join(texts))
     return block.iloc[: len(block) - len(footer)], footer
 
 
+def _width(row: pd.Series) -> int:
+    return int((row != "").sum())
+
+
 def _check_complete(block: pd.DataFrame, layout: Layout) -> None:
-    if layout.separator == " " and (short := block.iloc[:, -1] == "").any():
+    if layout.separator != " ":
+        return
+    filled = block != ""
+    width = max(filled.any().sum(), sum(map(bool, layout.names)))
+    if (short := ~filled.iloc[:, width - 1]).any():
         raise FileError(
-            f"Line {short.idxmax()} has fewer than {block.shape[1]} cells, and spaces do not show "
+            f"Line {short.idxmax()} has fewer than {width} cells, and spaces do not show "
             "which is missing. Write NA for a missing value, and no spaces in a column's name."
         )
 

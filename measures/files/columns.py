@@ -87,6 +87,8 @@ def _which_x(table: Table, choices: list[str]) -> Question:
         )
     elif choices:
         message = f"No column is plainly x. Is it {listing(choices, 'or')}?"
+        if len(choices) > len(table.frame):
+            message += " If each curve is a row, transpose the table."
     else:
         message = (
             "This file has no x column: row numbers do not say where the curve was evaluated. "

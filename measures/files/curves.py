@@ -40,7 +40,7 @@ class Choices:
     scale: str = "identity"
     truth_on_scale: bool = False
     align: str | float = "auto"
-    level: float = 0.95
+    level: float | None = None
 
     @property
     def truth_text(self) -> str:
@@ -77,7 +77,7 @@ def read_curves(
     align
         `"none"`, `"center"` or a reference x. `"auto"` aligns exports that are known to need it.
     level
-        The coverage of the confidence limits.
+        The coverage of the confidence limits: by default as their names state it, or else 0.95.
 
     Raises
     ------

@@ -7,13 +7,14 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 
 from measures.errors import FileError
 from measures.files.cells import decimal_mark, holds_numbers, is_missing, is_number_like, tidy
 from measures.files.limits import check_size
 from measures.files.vocabulary import is_known
 
-SEPARATORS = ("\t", ";", ",", "|", " ")
+_SEPARATORS = ("\t", ";", ",", "|", " ")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-:]+|%|units?|years?|days?|kg|cm|mm|[mgsh]|<\w+>|.+/.+", re.I)
 
 Rows = list[list[str]]
@@ -36,16 +37,20 @@ class Layout:
         return decimal_mark(self.numbers, self.separator)
 
 
-def find_layout(lines: list[str], separators: tuple[str, ...] = SEPARATORS) -> Layout:
+def find_layout(lines: list[str], is_sheet: bool = False) -> Layout:
     """The layout of the table that begins in these lines."""
+    separators = (",",) if is_sheet else _SEPARATORS
     separator = max(separators, key=lambda mark: _digits_read(_split(lines[:60], mark)))
     if not _digits_read(_split(lines[:60], separator)) or _is_one_column(lines):
         separator = ";"  # one column, whose commas and spaces belong to its cells
     rows = _split(lines, separator)
+    longest = max(map(len, rows), default=0)
+    check_size(0, longest)
+    if is_sheet:  # its rows stop at their last cell, and are none the shorter for that
+        rows = [row + [""] * (longest - len(row)) for row in rows]
     filled = [row for row in rows if any(map(is_number_like, row))]
     body = filled[len(filled) // 3 :]
     width = max(map(len, body), default=0)
-    check_size(0, max(map(len, rows), default=0))
     numeric = [i for i in range(width) if holds_numbers(row[i] for row in body if i < len(row))]
 
     def count(row: list[str]) -> tuple[int, int]:
@@ -61,17 +66,17 @@ def find_layout(lines: list[str], separators: tuple[str, ...] = SEPARATORS) -> L
             "Found no rows of numbers. A table needs a column for x and one for each curve."
         )
     header = _header_row(rows, start, len(numeric))
-    names = [] if header is None else _names(rows, header)
+    names: list[str] = []
+    used: list[int] = []
     if header is not None:
         # Under the header, a row with any number is data: a bad cell there must be reported.
         start = next(i for i in range(header + 1, start + 1) if counts[i][0])
+        names, used = _names(rows[:start], header)
         usual = Counter(map(len, body)).most_common(1)[0][0]
         if len(names) == usual - 1 and any(row[-1] for row in body if len(row) == usual):
             first = [row[0] for row in rows[start:] if any(row)]
-            is_plain = separator != "," or lines[start].startswith('"')  # or is it a decimal comma?
-            if is_plain and len(set(first)) == len(first) and not re.search(r"\d\.\d", first[-1]):
-                names.insert(0, "")  # R leaves its column of row names out of the header
-    used = {header, header - 1} if header and names != rows[header] else {header}
+            if _are_row_names(first, lines[start], separator):
+                names.insert(0, "")  # R leaves them out of the header
     skipped = [" ".join(filter(None, rows[i])) for i in range(start) if i not in used]
     numbers = [row[i] for row in rows[start:] for i in numeric if i < len(row)]
     if names:
@@ -137,11 +142,22 @@ def _header_row(rows: Rows, start: int, numeric_columns: int) -> int | None:
     return max(wide, key=merit, default=None)
 
 
-def _names(rows: Rows, header: int) -> list[str]:
-    names = [name.lstrip("# ") if i == 0 else name for i, name in enumerate(rows[header])]
+def _names(rows: Rows, header: int) -> tuple[list[str], list[int]]:
+    """The columns' names, and the lines above the data that they come from."""
+    names, used = (
+        [name.lstrip("# ") if i == 0 else name for i, name in enumerate(rows[header])],
+        [header],
+    )
+    # A line below that names a nameless column is part of the header.
+    below = [
+        "" if _UNIT.fullmatch(cell) else cell for row in rows[header + 1 :][:1] for cell in row
+    ]
+    pairs = list(zip_longest(names, below, fillvalue=""))
+    if len(below) > 1 and any(lower and not name for name, lower in pairs):
+        names, used = [" ".join(pair).strip() for pair in pairs], [*used, header + 1]
     given = list(filter(None, names))
     if header == 0 or len(set(given)) == len(given) or sum(map(bool, rows[header - 1])) < 2:
-        return names
+        return names, used
     # Repeated names are told apart by the line above, where a name spans the blanks beside it.
     group, above_each = "", list(enumerate((rows[header - 1] + [""] * len(names))[: len(names)]))
     if not above_each[0][1] and given.count(names[0]) > 1:
@@ -150,7 +166,14 @@ def _names(rows: Rows, header: int) -> list[str]:
         group = above or group
         if given.count(names[index]) > 1:
             names[index] = f"{group} {names[index]}".strip()
-    return names
+        names[index] = names[index] or above
+    return names, [*used, header - 1]
+
+
+def _are_row_names(cells: list[str], line: str, separator: str) -> bool:
+    if separator == "," and not line.startswith('"'):  # or is the extra comma a decimal one?
+        return "." in line and cells == [str(number) for number in range(1, len(cells) + 1)]
+    return len(set(cells)) == len(cells) and not re.search(r"\d\.\d", cells[-1])
 
 
 def _check_width(rows: Rows, start: int, width: int, separator: str) -> None:

@@ -17,7 +17,7 @@ from measures.files.limits import MAX_CURVES
 from measures.files.question import Question
 from measures.files.scales import IDENTITY, Scale, standard_errors
 from measures.files.table import Table
-from measures.files.vocabulary import Role, read_name
+from measures.files.vocabulary import Role, read_name, stated_level
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Points:
 
 
 def split_points(
-    table: Table, curves: list[CurveColumns], labels: list[str], level: float
+    table: Table, curves: list[CurveColumns], labels: list[str], level: float | None
 ) -> tuple[list[Points], list[str]]:
     """The points of every curve, with notes on where their standard errors came from."""
     labels = [name for name in labels if table.labels(name).nunique() > 1]
@@ -115,9 +115,11 @@ def split_points(
 
 
 def read_errors(
-    table: Table, columns: CurveColumns, level: float
+    table: Table, columns: CurveColumns, level: float | None
 ) -> tuple[Floats | None, Floats | None, str | None]:
     """An estimate's standard errors, the width of its interval, and any note on their source."""
+    if level is None:
+        level = stated_level(columns.lower or "") or 0.95
     if not 0 < level < 1:
         raise FileError(f"The level of the limits must lie between 0 and 1, not {level:g}.")
     y, se, lower, upper = (

@@ -84,7 +84,7 @@ def read_repetitions(
     truths = [rows.numbers(columns.y) for columns in curves if columns.is_truth]
     parts, notes = [], [*table.notes, *unused_note(table, roles)]
     for columns in estimates:
-        errors, _, note = read_errors(rows, columns, level=0.95)
+        errors, _, note = read_errors(rows, columns, level=None)
         notes += [note] if note else []
         names = [rows.labels(column) for column in methods]
         if len(estimates) > 1 or not names:

@@ -119,7 +119,7 @@ def _by_name(table: Table) -> Roles:
     for column, (text, role, stem) in names.items():
         numeric = table.is_numeric(column)
         if (
-            column in table.unnamed
+            (column in table.unnamed and numeric)
             or not text
             or ("panel" in words and GGPLOT_STYLE.fullmatch(text))
             # SAS's limits for a new observation, and emmeans' null hypothesis
@@ -136,17 +136,15 @@ def _by_name(table: Table) -> Roles:
             if text not in ("df", "sigma", "type", "id", "sd"):  # these may tell curves apart
                 roles[column] = role
         elif role is Role.X:
-            if stacked is None and _varies(table, column) and (not stem or stem in stems):
+            is_plain = not _is_old_row_name(table, column) and (not stem or stem in stems)
+            if stacked is None and is_plain and _varies(table, column):
                 roles[column] = role
         elif numeric and role and (role not in UNCERTAINTY or not stem or stem in stems):
             roles[column] = role
 
-    xs = having(roles, Role.X)
     if stacked is not None:
         predictors = list(stacked.dropna().unique())
         roles |= dict.fromkeys(predictors, Role.X if len(predictors) == 1 else Role.IGNORE)
-    elif len(xs) > 1:  # R calls row numbers "X" once they have been saved and read again
-        roles |= {name: Role.IGNORE for name in xs if name == "X" and _counts_rows(table, name)}
     return roles
 
 
@@ -171,6 +169,8 @@ def _plain_x(table: Table, roles: Roles, open_columns: list[str]) -> str | None:
     if has_own_estimate:  # one model's export: any other column that varies is a predictor
         return candidates[0] if len(candidates) == 1 else None
     usual = [name for name in candidates if PREDICTOR.search(names[name].words)]
+    if usual and any(_is_old_row_name(table, name) for name in candidates):
+        return None
     grids = [name for name in candidates if is_grid(table.numbers(name))]
     found = usual if len(usual) == 1 else grids
     return found[0] if len(found) == 1 else None
@@ -179,13 +179,13 @@ def _plain_x(table: Table, roles: Roles, open_columns: list[str]) -> str | None:
 def _further_labels(table: Table, roles: Roles) -> list[str]:
     """Columns of unfamiliar name that sort the rows into curves over much the same x."""
     x = pd.Series(table.numbers(having(roles, Role.X)[0]), table.frame.index)
-    keys = [x, *(table.frame[name] for name in having(roles, Role.LABEL))]
+    keys = [x, *map(table.filled_down, having(roles, Role.LABEL))]
     found = []
     for name in (name for name in table.columns if name not in roles):
-        column = table.frame[name]
-        levels = column.nunique()
-        if not 1 < levels <= len(column) / 2:
+        levels = table.frame[name].nunique()
+        if not 1 < levels <= len(x) / 2:
             continue
+        column = table.filled_down(name)
         spans = x.groupby(column).agg(["min", "max", "nunique"])
         if (
             spans["nunique"].min() < 2
@@ -206,6 +206,7 @@ def _further_estimates(table: Table, roles: Roles) -> list[str]:
         column: read_name(column)
         for column in table.columns
         if column not in roles and column not in table.unnamed and table.is_numeric(column)
+        if not _is_old_row_name(table, column)
     }
     methods = [column for column, name in names.items() if FITTING_METHOD.search(name.words)]
     estimates = having(roles, Role.ESTIMATE)
@@ -233,6 +234,11 @@ def _varies(table: Table, column: str) -> bool:
 
 def _ordered(x: np.ndarray) -> bool:
     return bool(np.all(x[1:] >= x[:-1]) or np.all(x[1:] <= x[:-1]))
+
+
+def _is_old_row_name(table: Table, column: str) -> bool:
+    """Whether this may be what R makes of row numbers that were saved and read again."""
+    return bool(re.fullmatch(r"X(\.\d+)?|\.{3}\d+", column)) and _counts_rows(table, column)
 
 
 def _counts_rows(table: Table, column: str) -> bool:

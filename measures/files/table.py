@@ -13,7 +13,7 @@ from measures.curves.tabulated_noise import LARGEST, Floats
 from measures.errors import FileError
 from measures.files import cells
 from measures.files.body import as_lines, problem_in, read_rows
-from measures.files.layout import SEPARATORS, NoTable, distinct, find_layout
+from measures.files.layout import NoTable, distinct, find_layout
 from measures.files.limits import Source, read_bytes
 from measures.files.question import Question, listing
 from measures.files.workbook import sheets_as_text
@@ -63,9 +63,17 @@ class Table:
             )
         return values.to_numpy()
 
+    def filled_down(self, column: str) -> pd.Series:
+        """A column, with names repeated if each stands only at the top of its rows."""
+        values = self.frame[column]
+        given = values.notna().to_numpy()
+        if not given[0] or np.any(given[1:] & given[:-1]):
+            return values
+        return values if values[given].eq(values[given].shift()).any() else values.ffill()
+
     def labels(self, column: str) -> pd.Series:
         """A column as text, with whole numbers written without a point."""
-        codes, values = pd.factorize(self.frame[column])
+        codes, values = pd.factorize(self.filled_down(column))
         texts = [value if isinstance(value, str) else f"{value:.15g}" for value in values]
         if values.dtype.kind != "f":
             texts = cells.usual_spellings(texts, np.bincount(codes + 1)[1:].tolist())
@@ -92,7 +100,7 @@ def read_table(
         return replace(_read_workbook(data, sheet), name=name)
     try:
         if b"\0" not in data:
-            return replace(_read_text(data, SEPARATORS), name=name)
+            return replace(_read_text(data), name=name)
     except UnicodeDecodeError:
         pass
     raise FileError("This file is neither UTF-8 text nor xlsx. Save it as 'CSV UTF-8' or xlsx.")
@@ -114,7 +122,7 @@ def _read_workbook(data: bytes, sheet: str | None) -> Table:
     texts = {}
     for title, text in sheets_as_text(data).items():
         try:
-            layout = find_layout(_head(text), (",",))
+            layout = find_layout(_head(text), is_sheet=True)
         except NoTable:
             continue
         except FileError:
@@ -128,11 +136,11 @@ def _read_workbook(data: bytes, sheet: str | None) -> Table:
         (sheet,) = texts
     if sheet not in texts:
         raise Question(f"Which sheet holds the data: {listing(texts, 'or')}?", "sheet", texts)
-    return replace(_read_text(texts[sheet], (",",)), sheets=tuple(texts))
+    return replace(_read_text(texts[sheet], is_sheet=True), sheets=tuple(texts))
 
 
-def _read_text(data: bytes, separators: tuple[str, ...]) -> Table:
-    layout = find_layout(_head(data), separators)
+def _read_text(data: bytes, is_sheet: bool = False) -> Table:
+    layout = find_layout(_head(data), is_sheet)
     frame, footer = read_rows(data, layout)
     problems = {name: why for name in frame if (why := problem_in(frame[name], layout.decimal))}
     unnamed = frozenset(new for new, old in zip(frame, layout.names, strict=True) if not old)

@@ -47,7 +47,7 @@ def _pattern(alternatives: str) -> re.Pattern[str]:
 # Patterns see a name as lower-case words between single spaces.
 # These must match all of it:
 _WHOLE = {
-    Role.X: _pattern(r"at\d+|(x|grid|new) ?(x|grid|values?|vals?|new|seq)|grid"),
+    Role.X: _pattern(r"at\d+|(x|grid|new) ?(x|grid|values?|vals?|var|new|seq)|grid"),
     Role.LABEL: _pattern(
         r"(method|model|estimator|curve|series|group|dataset|scenario|setting)( name| id)?|name"
         r"|smooth|by|facet|panel|set|predictor|variable|term|label"
@@ -56,6 +56,7 @@ _WHOLE = {
         r"row ?(id|names?|number)?|index|id|obs|unnamed \d+|at|deriv|predict ?id|type|df|n ?obs"
         r"|statistic|[pstz] ?(value|ratio)|(std )?resid(uals?)?|residual scale|hat|sigma|cooksd|sd"
         r"|(obs ci|pi) (lower|upper)|(lower|upper) p[il]|observed|outcome|notes?|comments?"
+        r"|(lower|upper) (9\d )?prediction (limit|bound)|[lu]95|std[fir]|rowid dedup"
         r"|bias|error|r?mse|variance|weights"
     ),
 }
@@ -67,14 +68,14 @@ METHOD = _pattern(r"(method|model|estimator|curve)( name| id)?")
 GGPLOT_STYLE = _pattern(r"colou?r|fill|linewidth|linetype|weight|alpha|size|flipped aes")
 # These may stand beside a curve's name, as in "FP2 SE". The first that matches wins.
 _PART = {
-    Role.SE: _pattern(r"se|sem|sd|(std|standard|est) ?err(or)?"),
-    Role.LOWER: _pattern(r"lower|lwr|low|lo|ymin|lclm?|lci|lb|ll|q?2 5|q025"),
-    Role.UPPER: _pattern(r"upper|upr|high|hi|ymax|uclm?|uci|ub|ul|q?97 5|q975"),
+    Role.SE: _pattern(r"se|sem|sd|stdp|(std|standard|est) ?err(or)?"),
+    Role.LOWER: _pattern(r"lower|lwr|low|lo|ymin|lclm?|l95m|lci|lb|ll|q?2 5|q025"),
+    Role.UPPER: _pattern(r"upper|upr|high|hi|ymax|uclm?|u95m|uci|ub|ul|q?97 5|q975"),
     Role.X: _pattern(r"^x|(?<!\bf )x$"),
     Role.TRUTH: _pattern(r"[fy]?true|truth"),
     Role.ESTIMATE: _pattern(
         r"fit|fitted|estimates?|estimated|est|[fy] ?hat|predicted|pred|prediction|emmean|margin"
-        r"|^(prob|probability|rate|response|mean|effect|[ohr]r|(odds|hazard|risk) ratio)$"
+        r"|^(prob|probability|rate|response|mean|yvar|effect|[ohr]r|(odds|hazard|risk) ratio)$"
     ),
 }
 _NUMBERED = re.compile(r"\b(x|y|fit|est|pred|yhat|se|lower|upper|lwr|upr|lcl|ucl)(?=\d)")
@@ -121,6 +122,12 @@ def read_name(name: str) -> Name:
     stem = _PART[role].sub("", words) if role and role is not Role.TRUTH else words
     stem = _FILLER.sub("", _PART[Role.ESTIMATE].sub("", stem.strip()))
     return Name(words, role, " ".join(stem.split()))
+
+
+def stated_level(name: str) -> float | None:
+    """The coverage that a limit's name gives, as in "Lower 90% CI"."""
+    found = re.search(r"\b9[059]\b", read_name(name).words)
+    return int(found[0]) / 100 if found else None
 
 
 def is_known(name: str) -> bool:

@@ -255,3 +255,27 @@ def test_the_truth_may_be_a_function_or_a_curve(truth):
     table = pd.DataFrame({"x": [0, 0.5, 1], "truth": [9, 9, 9], "line": [0, 0.5, 1]})
     values = read_curves(table, truth=truth).evaluate(["integral:absolute:0"])["value"]
     assert values.tolist() == pytest.approx([1 / 6])
+
+
+@pytest.mark.parametrize("writer", ["to_csv", "to_excel"])
+def test_curves_stacked_by_pandas_under_a_nameless_index(writer, tmp_path):
+    parts = {
+        name: pd.DataFrame({"fit": X + gap}, pd.Index(X, name="x"))
+        for name, gap in (("a", 0), ("b", 0.001))
+    }
+    path = tmp_path / ("stacked.xlsx" if writer == "to_excel" else "stacked.csv")
+    getattr(pd.concat(parts), writer)(path)
+    found = {name: curve(0.5) for name, curve in read_curves(path).estimates.items()}
+    assert found == pytest.approx({"a": 0.5, "b": 0.501})
+
+
+@pytest.mark.parametrize(("level", "z"), [(None, stats.norm.ppf(0.95)), (0.95, Z)])
+def test_limits_have_the_level_in_their_names_unless_it_is_given(level, z):
+    table = pd.DataFrame({"x": X, "fit": X, "Lower 90% CI": X - 1, "Upper 90% CI": X + 1})
+    assert only(read_curves(table, level=level)).se(0.5) == pytest.approx(1 / z)
+
+
+@pytest.mark.parametrize(("name", "gap"), [("s(x)", 0), ("fit.s.x.", 0), ("s(x, k=5)", 3.5)])
+def test_single_terms_of_mgcv_are_centred(name, gap):
+    curves = read_curves(pd.DataFrame({"x": X, name: X - 0.5}), truth="3 + x")
+    assert curves.truth(0.2) - only(curves)(0.2) == pytest.approx(gap, abs=1e-12)

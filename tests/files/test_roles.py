@@ -44,6 +44,9 @@ def curves(table, **chosen):
         ("age,mean,mean_se,obs_ci_lower,obs_ci_upper", {}, "mean,mean_se"),
         ("age,predicted,se,ci_lower,ci_upper", {}, "predicted,se,ci_lower,ci_upper"),
         ("age,Estimate,Est.Error,Q2.5,Q97.5", {}, "Estimate,Est.Error,Q2.5,Q97.5"),
+        ("age,yhat,stdp,stdf", {}, "yhat,stdp"),
+        ("age,pred,stdp,l95m,u95m,l95,u95", {}, "pred,stdp,l95m,u95m"),
+        ("age,Predicted Value,Lower 95% Prediction Limit", {}, "Predicted Value"),
         ("age,y,fit", {}, "fit"),
         ("age,y", {}, "y"),
     ],
@@ -87,6 +90,8 @@ def test_a_name_with_low_in_it_is_no_limit():
 
 def test_row_numbers_saved_twice_are_not_x():
     assert curves(table_of("X,x,fit", X=range(1, 14)))[0][0] == "x"
+    assert [curve[:2] for curve in curves(table_of("X,x,a", X=range(1, 14)))] == [("x", "a")]
+    assert curves(table_of("X,a,b", X=range(1, 14)))[0][0] == "X"
 
 
 @pytest.mark.parametrize(
@@ -94,6 +99,8 @@ def test_row_numbers_saved_twice_are_not_x():
     [
         ("truth,linear,gam", {"linear": AGE}, "No column is plainly x"),
         ("age,dose,emmean", {}, "'age' or 'dose'"),
+        ("X,age,fit", {"X": range(1, 14)}, "'X' or 'age'"),
+        ("X,age,gam,loess", {"X": range(1, 14)}, "'X', 'age'"),
         ("_margin,_at1,_at2", {}, "'_at1' or '_at2'"),
         ("a x,a y,b x,b y,c y", {}, "'c y' has none"),
         ("x,a,b,se", {}, "Which estimate does 'se' belong to"),
@@ -103,6 +110,11 @@ def test_row_numbers_saved_twice_are_not_x():
 def test_what_is_not_plain_is_asked(header, fixed, message):
     with pytest.raises(Question, match=message):
         curves(table_of(header, **fixed))
+
+
+def test_curves_in_rows_are_pointed_out():
+    with pytest.raises(Question, match="transpose"):
+        curves(read_table(b"name,a,b,c,d\nage,20,30,40,50\ngam,7,1,2,9\nloess,7,1,3,8\n"))
 
 
 def test_a_third_bare_column_is_not_guessed():

@@ -55,11 +55,15 @@ AS_SAVED = {
     "group names": "Input,Output,\n" + CLEAN,
     "footnote": CLEAN + "\nSE = standard error\n",
     "total": CLEAN + "Total,1235,0.875\n",
+    "average": CLEAN + "Average,411.67,0.29\n",
     "blank rows": CLEAN.replace("\n0.5", "\n,,\n   \n0.5") + ",,\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "header repeated": CLEAN.replace("\n0.5", "\nx,fit,se\n0.5"),
     "code fence": f"```csv\n{CLEAN}```\n",
     "Markdown": "|x|fit|se|\n|--|:-:|--|\n|0|-1.5|0.25|\n|0.5|2|0.125|\n|1|1234.5|0.5|\n",
+    "printed with notes": CLEAN.replace(",", " ") + "\nAveraged over the levels of: sex\n",
+    "unquoted row names": "x,fit,se\n1,0,-1.5,0.25\n2,0.5,2,0.125\n3,1,1234.5,0.5\n",
+    "x named a line lower": CLEAN.replace("x,fit,se", ",fit,se\nx,,"),
     "write.table": '"x" "fit" "se"\n"1" 0 -1.5 0.25\n"2" 0.5 2 0.125\n"3" 1 1234.5 0.5\n',
 }
 
@@ -174,6 +178,31 @@ def test_a_missing_file_is_named(tmp_path):
 def test_repeated_names_take_the_line_above():
     table = read(",GAM,,FP,\nx,fit,se,fit,se\n0,1,2,3,4\n1,5,6,7,8\n")
     assert table.columns == ["x", "GAM fit", "GAM se", "FP fit", "FP se"]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ([["Age", "A", None, "B"], [None, "fit", "se", "fit", "se"]], "Age,A fit,A se,B fit,B se"),
+        (
+            [["Age", "fit", "se", "CI"], [None] * 3 + ["lower", "upper"]],
+            "Age,fit,se,CI lower,upper",
+        ),
+        ([["Age", "fit", "se", "CI"]], "Age,fit,se,CI,column 5"),
+    ],
+)
+def test_headers_with_merged_cells(header, names):
+    table = read_table(workbook(Fits=[*header, [1, 0.5, 2, 3, 4], [2, 5, 6, 7, 8]]))
+    assert table.columns == names.split(",")
+    assert table.numbers("Age").tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"), [("a,,,b,,", "a,a,a,b,b,b"), ("a,,a,,a,", "a,NA,a,NA,a,NA")]
+)
+def test_a_name_at_the_top_of_its_rows_holds_for_them(cells, labels):
+    table = read("method,x,y\n" + "".join(f"{cell},1,2\n" for cell in cells.split(",")))
+    assert table.labels("method").tolist() == labels.split(",")
 
 
 def test_a_data_frame_keeps_its_named_index():
