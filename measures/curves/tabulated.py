@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator, PPoly
 
+from measures.curves.columns import as_floats
 from measures.curves.curve import Curve
+from measures.curves.polynomials import Floats
 from measures.curves.tabulated_breaks import as_steps, find_breaks, fit_between_breaks
 from measures.curves.tabulated_calm import calmed
 from measures.curves.tabulated_fit import DEGREE, Spline, degree_of, straightened
@@ -19,7 +21,6 @@ from measures.curves.tabulated_noise import (
     LARGEST,
     LAST_DIGITS,
     MANY_POINTS,
-    Floats,
     Noise,
     possible_noise,
     roughness,
@@ -93,7 +94,7 @@ def _usable_points(
 ) -> tuple[Floats, list[str]]:
     """Rows x, y, se and resolution of the points that have a value, sorted by x."""
     try:
-        x, y, se = (np.asarray(np.nan if v is None else v, dtype=float) for v in (x, y, se))
+        x, y, se = (as_floats(np.nan if v is None else v) for v in (x, y, se))
         step = np.asarray(0.0 if resolution is None else resolution, dtype=float)
     except (TypeError, ValueError) as error:
         raise CurveError(f"The points of a curve must be numbers: {error}.") from None

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import PPoly, make_interp_spline
 
+from measures.curves.polynomials import Floats
 from measures.curves.tabulated_fit import Spline, fit_stretch
-from measures.curves.tabulated_noise import LAST_DIGITS, Floats, Noise, Roughness
+from measures.curves.tabulated_noise import LAST_DIGITS, Noise, Roughness
 
 # A break is this many times rougher than two windows of points on each side of it,
 _CONTRAST = 20.0

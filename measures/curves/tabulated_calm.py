@@ -6,8 +6,9 @@ import numpy as np
 from scipy.interpolate import BSpline
 from scipy.linalg import LinAlgError, cholesky, solve_triangular
 
+from measures.curves.polynomials import Floats
 from measures.curves.tabulated_fit import DEGREE, Spline, degree_of, least_squares
-from measures.curves.tabulated_noise import Floats, Noise
+from measures.curves.tabulated_noise import Noise
 
 # A penalty on the fourth derivative leaves f'' free to run straight on to the ends.
 _PENALISED = 4

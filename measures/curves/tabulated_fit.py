@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import BSpline, PchipInterpolator, PPoly, make_interp_spline, make_lsq_spline
 
-from measures.curves.tabulated_noise import WHOLE_STEP, Floats, Noise, roughness
+from measures.curves.polynomials import Floats
+from measures.curves.tabulated_noise import WHOLE_STEP, Noise, roughness
 
 Spline: TypeAlias = BSpline | PPoly
 

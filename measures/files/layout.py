@@ -73,7 +73,8 @@ def find_layout(lines: list[str], is_sheet: bool = False) -> Layout:
         start = next(i for i in range(header + 1, start + 1) if counts[i][0])
         names, used = _names(rows[:start], header)
         usual = Counter(map(len, body)).most_common(1)[0][0]
-        if len(names) == usual - 1 and any(row[-1] for row in body if len(row) == usual):
+        named = max((i for i, name in enumerate(names, 1) if name), default=0)
+        if len(names) == usual - 1 and any(row[named] for row in body if len(row) == usual):
             first = [row[0] for row in rows[start:] if any(row)]
             if _are_row_names(first, lines[start], separator):
                 names.insert(0, "")  # R leaves them out of the header

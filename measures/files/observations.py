@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from measures.curves.tabulated_noise import Floats
+from measures.curves.polynomials import Floats
 from measures.errors import FileError
 from measures.files.question import Question, listing
 from measures.files.roles import having, is_grid, recognise

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from measures.curves.curve import Curve
+from measures.curves.polynomials import Floats
 from measures.curves.tabulated_breaks import as_steps
-from measures.curves.tabulated_noise import MANY_POINTS, Floats, roughness, rounding_step, scatter
+from measures.curves.tabulated_noise import MANY_POINTS, roughness, rounding_step, scatter
 from measures.errors import CurveError, FileError
 from measures.files.columns import CurveColumns
 from measures.files.limits import MAX_CURVES

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from measures.curves.tabulated_noise import Floats
+from measures.curves.polynomials import Floats
 from measures.errors import FileError
 
 

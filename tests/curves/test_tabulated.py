@@ -209,6 +209,7 @@ def test_standard_errors_follow_the_table_down_to_zero(n):
         (([1, 1], [1, 2]), "two or more different x"),
         (([1, 2], [1, 2, 3]), "same length"),
         (([1, 2], ["a", "b"]), "must be numbers"),
+        ((np.array(["2020", "2021"], "datetime64[ns]"), [1, 2]), "dates"),
         (([1, 2], [1, 2], [1, -1]), "cannot be negative"),
         (([0, 1e200], [1, 2]), "Rescale"),
     ],
