@@ -4,10 +4,12 @@ import { takeFiles, upload } from "./uploads.js";
 
 const page = document.getElementById("page-studies");
 const fileInput = document.getElementById("studies-file");
+const tell = (name) => Shiny.setInputValue(`studies-${name}`, true, { priority: "event" });
 const showTableFields = () => page.querySelector("[name=studies-source][value=table]").click();
 
 page.addEventListener("drop", ({ dataTransfer }) => dataTransfer.files.length && showTableFields(), true);
-takeFiles(page, fileInput, () => Shiny.setInputValue("studies-too_large", true, { priority: "event" }));
+takeFiles(page, fileInput, () => tell("too_large"));
+$(fileInput).on("change", () => fileInput.files.length && tell("sending"));
 
 let chosenInYourData;
 $(document).on("change", "#data-file", ({ target }) => (chosenInYourData = target.files[0] ?? chosenInYourData));

@@ -197,6 +197,23 @@ def test_your_data_hands_a_simulation_over(visit):
     expect(page.locator("#studies-table_truth")).to_be_visible()
 
 
+def test_a_file_on_its_way_takes_the_place_of_the_one_before(visit, tmp_path):
+    pd.read_csv(LONG).head(52).to_csv(tmp_path / "short.csv", index=False)
+    page = visit("studies")
+    start_from(page, "table")
+    page.set_input_files("#studies-file", LONG)
+    expect(page.locator("#studies-contents")).to_contain_text("754 rows of", **PATIENT)
+    held = []
+    page.route("**/upload/**", lambda route: held.append(route))
+    with page.expect_request("**/upload/**"):
+        page.set_input_files("#studies-file", tmp_path / "short.csv")
+    page.click("#studies-run")
+    expect(page.locator("#studies-problem")).to_contain_text("wait until it has arrived")
+    held[0].continue_()
+    expect(page.locator("#studies-contents")).to_contain_text("52 rows of", **PATIENT)
+    expect(page.locator("#studies-problem")).to_be_empty()
+
+
 def test_a_tables_questions_are_answered_on_the_page(visit, assert_accessible, tmp_path):
     fits = pd.read_csv(LONG).rename(columns={"rep": "<b>Lauf"})
     with pd.ExcelWriter(tmp_path / "fits.xlsx") as workbook:

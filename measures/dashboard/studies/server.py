@@ -76,6 +76,12 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
         latest.set(runs[-1])
         running.invoke(runs[-1])
 
+    @reactive.effect(priority=1)
+    def drop_an_outdated_problem() -> None:
+        input.source()
+        message.set("")
+        input.file()
+
     @reactive.effect
     @reactive.event(input.cancel)
     def cancel() -> None:

@@ -57,7 +57,7 @@ class Uploads:
 
     def __init__(self, input: Inputs, session: Session) -> None:
         self._input = input
-        self._file: tuple[Path, str] | None = None
+        self._file: reactive.Value[tuple[Path, str] | None] = reactive.value(None, name="file")
         self._trouble = reactive.value("", name="trouble")
 
         @reactive.extended_task
@@ -67,22 +67,25 @@ class Uploads:
         self._reading = reading
 
         def read(sheet: str | None) -> None:
-            if self._file:
+            if file := self._file():
                 reading.cancel()
-                reading.invoke(*self._file, sheet)
+                reading.invoke(*file, sheet)
+
+        # While a large file is on its way, Run must not score the one before it.
+        @reactive.effect(priority=1)
+        @reactive.event(input.sending)
+        def forget() -> None:
+            self._trouble.set("")
+            self._keep(None)
 
         @reactive.effect
         @reactive.event(input.file)
         def receive() -> None:
-            self._trouble.set("")
             try:
-                earlier, self._file = self._file, uploaded_file(session, input.file())
+                self._keep(uploaded_file(session, input.file()))
+                read(None)
             except FileError as error:
                 self._trouble.set(str(error))
-                return
-            if earlier and earlier[0] != self._file[0]:
-                earlier[0].unlink(missing_ok=True)
-            read(None)
 
         @reactive.effect
         @reactive.event(input.too_large)
@@ -98,11 +101,12 @@ class Uploads:
 
         @render.ui
         def contents() -> TagChild:
-            failure = explanation_of(reading.error()) if reading.status() == "error" else ""
-            if problem := self._trouble() or failure:
-                return notice(problem, kind="error")
-            if reading.status() == "initial":
+            if self._trouble():
+                return notice(self._trouble(), kind="error")
+            if self._file() is None:
                 return None
+            if reading.status() == "error":
+                return notice(explanation_of(reading.error()), kind="error")
             if (found := self._contents()) is None:
                 return ui.p("Reading the table…", class_="muted", role="status")
             sheets = _choices("Choose one", found.sheets)
@@ -120,13 +124,20 @@ class Uploads:
             menus = [ui.input_select(f"{role}_column", _ROLES[role], choices) for role in _ROLES]
             return ui.div(*menus, class_="pair")
 
+    def _keep(self, file: tuple[Path, str] | None) -> None:
+        """A visit keeps one upload on disk."""
+        if (earlier := self._file()) and earlier != file:
+            earlier[0].unlink(missing_ok=True)
+        self._file.set(file)
+
     def _contents(self) -> Contents | None:
-        return self._reading.value() if self._reading.status() == "success" else None
+        is_read = self._file() and self._reading.status() == "success"
+        return self._reading.value() if is_read else None
 
     def stated(self, measures: list[str] | None) -> Upload:
-        input, found = self._input, self._contents()
-        if self._trouble() or self._file is None:
-            raise StudyError("Choose a file first.")
+        input, file, found = self._input, self._file(), self._contents()
+        if self._trouble() or file is None:
+            raise StudyError("Choose a file first, and wait until it has arrived.")
         ends: Any = input.table_lower(), input.table_upper()
         if ends.count(None) == 1:
             raise StudyError("Give both ends of the range to score, or neither.")
@@ -134,7 +145,7 @@ class Uploads:
         menus = {role: input[f"{role}_column"] for role in _ROLES if found}
         named = {role: menu() for role, menu in menus.items() if menu.is_set()}
         return Upload(
-            *self._file,
+            *file,
             sheet=found and found.sheet,
             columns={role: name for role, name in named.items() if found and name in found.columns},
             truth=str(input.table_truth()).strip() or None,
