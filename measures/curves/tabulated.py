@@ -203,14 +203,14 @@ def _fit_unit(
         coarse = u.size < _SHORT and rough[-1].typical > 5 * noise.sd.max()
         splines, joins = fit_between_breaks(u, v, find_breaks(rough, noise), noise, coarse)
         unit = _splice(splines, [0.0, *(join.place for join in joins), 1.0])
-        attempts.append((unit, noise, splines, joins))
+        attempts.append((unit, noise, splines, joins, coarse))
         if unit.x.size < 3 + u.size / 8:  # with more pieces, it may be following larger noise
             break
-    unit, noise, splines, joins = min(attempts, key=lambda attempt: attempt[0].x.size)
+    unit, noise, splines, joins, coarse = min(attempts, key=lambda attempt: attempt[0].x.size)
     jumps = [join.place for join in joins if join.smoothness < 0]
     if not jumps and (lines := straightened(u, v, noise, splines, unit(u))) is not None:
         splines, unit = [lines], _splice([lines], [0.0, 1.0])
-    elif not joins and noise.kind != "none":
+    elif not (joins or coarse or noise.kind == "none"):
         unit = _splice([calmed(u, v, noise, splines[0])], [0.0, 1.0])
     return unit, noise, jumps, any(isinstance(one, PchipInterpolator) for one in splines)
 

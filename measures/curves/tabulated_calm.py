@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.interpolate import BSpline
-from scipy.linalg import LinAlgError, cholesky, solve_triangular
 
 from measures.curves.polynomials import Floats
 from measures.curves.tabulated_fit import DEGREE, Spline, degree_of, least_squares
@@ -24,7 +23,7 @@ def calmed(x: Floats, y: Floats, noise: Noise, spline: Spline) -> Spline:
     knots = np.union1d(edges, (edges[:-1] + edges[1:]) // 2)[1:-1]
     try:
         calm = _penalised(x, y, noise, least_squares(x, y, noise, x[knots], DEGREE).spline)
-    except LinAlgError:  # some points nearly coincide
+    except np.linalg.LinAlgError:  # some points nearly coincide
         return spline
     # Scatter is only estimated, and knots chase it most where the estimate is too low.
     slack = 1.5 if noise.kind == "scatter" else 1
@@ -34,9 +33,9 @@ def calmed(x: Floats, y: Floats, noise: Noise, spline: Spline) -> Spline:
 def _penalised(x: Floats, y: Floats, noise: Noise, free: BSpline) -> BSpline:
     """Shrink a least-squares spline by the penalty that is likeliest (REML)."""
     design = BSpline.design_matrix(x, free.t, DEGREE).multiply(1 / noise.sd[:, None]).tocsr()
-    root = cholesky((design.T @ design).toarray())
+    root = np.linalg.cholesky((design.T @ design).toarray()).T
     # Splines whose multiples the noise disturbs independently, each by one standard deviation.
-    basis = solve_triangular(root, np.eye(len(root)))
+    basis = np.linalg.inv(root)
     breaks = np.unique(free.t)
     bends = BSpline(free.t, basis, DEGREE)(breaks, _PENALISED) * np.gradient(breaks)[:, None] ** 0.5
     _, stiffness, modes = np.linalg.svd(bends, full_matrices=False)
