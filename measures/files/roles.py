@@ -125,6 +125,8 @@ def _by_name(table: Table) -> Roles:
             # SAS's limits for a new observation, and emmeans' null hypothesis
             or ("predicted" in words and text in ("lcl", "ucl"))
             or (text == "null" and words & {"z ratio", "t ratio"})
+            # marginaleffects keeps the predictions that a contrast came from
+            or (text.startswith("predicted") and {"term", "estimate"} <= words)
             or (text == "predict" and "margin" in words)
         ):
             roles[column] = Role.IGNORE
@@ -171,9 +173,12 @@ def _plain_x(table: Table, roles: Roles, open_columns: list[str]) -> str | None:
     usual = [name for name in candidates if PREDICTOR.search(names[name].words)]
     if usual and any(_is_old_row_name(table, name) for name in candidates):
         return None
+    if len(usual) == 1:
+        return usual[0]
+    if table.problems.keys() & candidates:  # the column with a bad cell may be the grid
+        return None
     grids = [name for name in candidates if is_grid(table.numbers(name))]
-    found = usual if len(usual) == 1 else grids
-    return found[0] if len(found) == 1 else None
+    return grids[0] if len(grids) == 1 else None
 
 
 def _further_labels(table: Table, roles: Roles) -> list[str]:

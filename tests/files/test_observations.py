@@ -40,3 +40,11 @@ def test_yes_and_no_are_a_binary_outcome():
 @pytest.mark.parametrize("text", ["1.5\n2\n4.25", "age\n1,5\n2\n4,25", "bmi,x\n9,1.5\n8,2\n7,4.25"])
 def test_a_sample_of_x(text):
     assert observations.read_sample(read_table(text.encode()), "x").tolist() == [1.5, 2, 4.25]
+
+
+@pytest.mark.parametrize("predictor", ["age", "sbp"])
+def test_a_bad_cell_in_another_column_does_not_hide_observations(predictor):
+    rows = np.random.default_rng(0).normal(size=(30, 3)).astype(str)
+    rows[7, 2] = "<0.1"
+    text = "\n".join([f"{predictor},y,crp", *map(",".join, rows)])
+    assert observations.looks_like_observations(read_table(text.encode()))

@@ -44,6 +44,11 @@ def curves(table, **chosen):
         ("age,mean,mean_se,obs_ci_lower,obs_ci_upper", {}, "mean,mean_se"),
         ("age,predicted,se,ci_lower,ci_upper", {}, "predicted,se,ci_lower,ci_upper"),
         ("age,Estimate,Est.Error,Q2.5,Q97.5", {}, "Estimate,Est.Error,Q2.5,Q97.5"),
+        (
+            "term,estimate,std.error,age,predicted_lo,predicted",
+            {"term": "sex"},
+            "estimate,std.error",
+        ),
         ("age,yhat,stdp,stdf", {}, "yhat,stdp"),
         ("age,pred,stdp,l95m,u95m,l95,u95", {}, "pred,stdp,l95m,u95m"),
         ("age,Predicted Value,Lower 95% Prediction Limit", {}, "Predicted Value"),

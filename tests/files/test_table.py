@@ -63,9 +63,7 @@ AS_SAVED = {
     "Markdown": "|x|fit|se|\n|--|:-:|--|\n|0|-1.5|0.25|\n|0.5|2|0.125|\n|1|1234.5|0.5|\n",
     "printed with notes": CLEAN.replace(",", " ") + "\nAveraged over the levels of: sex\n",
     "unquoted row names": "x,fit,se\n1,0,-1.5,0.25\n2,0.5,2,0.125\n3,1,1234.5,0.5\n",
-    "row names and trailing tabs": "x,fit,se,\n1,0,-1.5,0.25,\n2,0.5,2,0.125,\n3,1,1234.5,0.5,\n".replace(
-        ",", "\t"
-    ),
+    "row names, trailing ;": "x;fit;se;\n1;0;-1.5;0.25;\n2;0.5;2;0.125;\n3;1;1234.5;0.5;\n",
     "x named a line lower": CLEAN.replace("x,fit,se", ",fit,se\nx,,"),
     "write.table": '"x" "fit" "se"\n"1" 0 -1.5 0.25\n"2" 0.5 2 0.125\n"3" 1 1234.5 0.5\n',
 }
