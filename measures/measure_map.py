@@ -108,10 +108,9 @@ class MeasureMap:
                 f"{len(self.groups)} measures keep {int(100 * self.kept + 1e-9)}% "
                 f"of the disagreement among {used}."
             )
-        return (
-            f"{finding} Set aside: {len(self.undefined)} undefined for some estimate, "
-            f"{len(self.tied)} tying all estimates."
-        )
+        reasons = {"undefined for some estimate": self.undefined, "tying all estimates": self.tied}
+        aside = ", ".join(f"{len(which)} {why}" for why, which in reasons.items() if which)
+        return f"{finding} Set aside: {aside or 'none'}."
 
     def __repr__(self) -> str:
         shown = [self.table().drop(columns="title"), self.wins] if self.groups else []

@@ -53,7 +53,7 @@ def test_a_case_worked_by_hand():
     assert found.kept == pytest.approx(1 - (1 / 3) / 2)
     assert [g.members for g in found.groups] == [(PLAIN, ODD, SQUARED), (SLOPE, ODDER)]
     assert found.table().agreement.tolist() == pytest.approx([1 - 1 / 9, 1])
-    assert found.summary().startswith("2 measures keep 83% of the disagreement among 5.")
+    assert found.summary() == "2 measures keep 83% of the disagreement among 5. Set aside: none."
 
 
 def test_the_plainest_of_equal_measures_stands_for_them():
