@@ -65,9 +65,9 @@ def comparison(
     )
 
 
-def preview(curve_set: CurveSet) -> HTML:
-    """All the curves in one plot."""
-    domain, palette = curve_set.domain, colours(curve_set.estimates)
+def preview(curve_set: CurveSet, among: Sequence[str] = ()) -> HTML:
+    """All the curves in one plot, in the colours that they have ``among`` more estimates."""
+    domain, palette = curve_set.domain, colours(dict.fromkeys([*among, *curve_set.estimates]))
     width = 2 if len(palette) <= MOST_PANELS else 0.8
     drawn = [(curve, palette[name], width, name) for name, curve in curve_set.estimates.items()]
     if curve_set.truth is not None:

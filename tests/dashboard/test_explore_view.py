@@ -9,6 +9,7 @@ from measures.dashboard.explore import view
 from measures.dashboard.tables import latex_table
 from measures.examples import example
 from measures.measure import Measure
+from measures.plots.palette import ESTIMATES
 from measures.plots.scene import Scene
 
 LINE = Curve.from_formula("x", (0, 2))
@@ -74,3 +75,8 @@ def test_the_latex_table_has_a_value_and_a_rank_for_each_measure(measures, row):
 
 def test_the_latex_caption_explains_an_infinite_value():
     assert "(D) Infinite: the difference" in latex_table(example(2), [Measure("maximum")])
+
+
+def test_a_preview_skips_the_colour_of_an_estimate_that_is_missing():
+    picture = board.preview(BARE, among=["a_1", "failed", "Yours"])
+    assert [colour in picture for colour in ESTIMATES[:3]] == [True, False, True]

@@ -165,7 +165,9 @@ def page_server(input: Inputs, output: Outputs, session: Session, visitor: Visit
         if refitting.status() == "error":
             return notice(explanation_of(refitting.error()), kind="error")
         curves = refitting.result()
-        return ui.div(board.preview(curves), *(ui.p(n, class_="muted") for n in curves.notes))
+        # A method that failed here is missing, and must not pass its colour on.
+        plot = board.preview(curves, among=results_in_view()[1].methods)
+        return ui.div(plot, *(ui.p(note, class_="muted") for note in curves.notes))
 
     @reactive.extended_task
     async def opening(*which: Any) -> CurveSet:
