@@ -198,7 +198,21 @@ def studies(folder: Path, open_page: Callable[[str], Page]) -> Iterator[Row]:
     library = seconds(partial(ms.score_study, path, folder / "scored", **settings))
     options = [f"--{name}={value}" for name, value in settings.items()]
     command = process(COMMAND, "study", path, "--out", folder / "again", *options)
-    yield "4,000 curves from another tool, to the report", library, command, None
+    page = open_page("page=studies")
+    page.check("[name=studies-source][value=table]")
+    page.fill("#studies-table_truth", TRUTH)
+    page.fill("#studies-table_distribution", BETA)
+
+    def upload_to_report() -> None:
+        page.set_input_files("#studies-file", path)
+        page.get_by_text("204,000 rows").wait_for()
+        page.click("#studies-run")
+        with page.expect_download(timeout=12e4) as download:
+            page.click("#studies-report", timeout=12e4)
+        download.value.path()
+
+    browser = seconds(upload_to_report)
+    yield "4,000 curves from another tool, to the report", library, command, browser
 
 
 def rows() -> Iterator[Row]:
