@@ -33,7 +33,7 @@ def catalog(splines: list[BSpline], truth: BSpline, distribution: object) -> Non
 
 
 def rows() -> Iterator[list[str]]:
-    for count, repeats in ((5, 15), (50, 5), (1000, 1)):
+    for count, repeats in ((5, 15), (50, 5), (1000, 5)):
         times = []
         for _ in range(repeats):
             truth, distribution = fitted_spline(), stats.beta(*rng.integers(2, 30, 2) / 2 + 1)
