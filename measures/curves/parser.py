@@ -47,8 +47,8 @@ _DEFINITIONS = {
 _DEFINED = {
     (name, int(key[-1])): text for key, text in _DEFINITIONS.items() for name in key[:-2].split()
 }
-# The last arguments may carry R's names, if they stand in R's order.
-_KEYWORDS = {(), ("mean", "sd"), ("sd",), ("base",)}
+# These arguments may carry R's names, each in its own place.
+_PARAMETERS = {"log": ["x", "base"], "dnorm": ["x", "mean", "sd"], "pnorm": ["q", "mean", "sd"]}
 FUNCTIONS = sorted({name for name, _ in _DEFINED} - {"i"} | set(ex.PRIMITIVES) | {"ifelse"})
 
 _OPERATORS: dict[type, Callable[[Node, Node], Node]] = {
@@ -127,7 +127,7 @@ def _build(syntax: ast.expr, names: dict[str, Node]) -> Node:
             )
             return reduce(ex.multiply, tests)
         case ast.Call(func=ast.Name(id=name), args=args, keywords=named) if (
-            tuple(word.arg for word in named) in _KEYWORDS
+            not named or [w.arg for w in named] == _PARAMETERS.get(name.lower(), [])[len(args) :]
         ):
             arguments = [*args, *(word.value for word in named)]
             return _call(name, [build(argument) for argument in arguments])
