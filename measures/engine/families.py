@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from measures.curves.parser import parse
+from measures.curves.shape import Domain
 from measures.errors import DistributionError
 
 
@@ -64,6 +65,7 @@ FAMILIES = {
         lambda a, b, loc: (a + loc, b - 1 + loc),
     ),
 }
+UNIFORM = "uniform"
 _ALIASES = {"n": "normal", "u": "uniform", "unif": "uniform", "exp": "exponential"} | {
     family.scipy_name: name for name, family in FAMILIES.items() if name != "integers"
 }
@@ -136,6 +138,15 @@ def scipy_settings(distribution: Any) -> tuple[str, tuple[float, ...]] | None:
         return generator.name, tuple(float((given | distribution.kwds)[name]) for name in names)
     except TypeError:
         return None
+
+
+def distribution_over(given: Any, domain: Domain) -> Any:
+    """A distribution as given or from its text, where a plain "uniform" spans the domain."""
+    if not isinstance(given, str):
+        return given
+    if given.strip().casefold() == UNIFORM:
+        given = "uniform({!r},{!r})".format(*map(float, domain))
+    return parse_distribution(given)
 
 
 def describe_distribution(distribution: Any) -> str | None:

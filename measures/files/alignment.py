@@ -1,21 +1,15 @@
 """Remove the constant from curves that are known only up to one."""
 
 from dataclasses import replace
-from typing import Any
 
 from measures.curve_set import CurveSet
-from measures.curves.shape import Domain
-from measures.engine.families import parse_distribution
+from measures.engine.families import UNIFORM, distribution_over
 from measures.errors import FileError
 from measures.files.points import Points
 from measures.files.question import Question
 from measures.files.scales import IDENTITY, Scale
 from measures.files.table import Table
 from measures.files.vocabulary import read_name
-
-
-def uniform_over(domain: Domain) -> Any:
-    return parse_distribution("uniform({!r},{!r})".format(*map(float, domain)))
 
 
 def align_table(
@@ -69,7 +63,7 @@ def _by_default(curve_set: CurveSet, table: Table, points: list[Points], scale: 
         note = f"{tool}'s smooths are known only up to a constant, so all curves are centred"
         if curve_set.distribution is not None:
             return noted(f"{note}.").centered()
-        evenly = uniform_over(curve_set.domain)
+        evenly = distribution_over(UNIFORM, curve_set.domain)
         centred = replace(noted(f"{note}, evenly over x."), distribution=evenly).centered()
         return replace(centred, distribution=None)
     x, value = _reference(points)

@@ -13,9 +13,9 @@ import pandas as pd
 from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
 from measures.curves.shape import Domain
-from measures.engine.families import parse_distribution
+from measures.engine.families import distribution_over
 from measures.errors import FileError, FormulaError
-from measures.files.alignment import align, align_table, uniform_over
+from measures.files.alignment import align, align_table
 from measures.files.columns import arrange, unused_note
 from measures.files.limits import Source
 from measures.files.points import Points, split_points
@@ -26,7 +26,6 @@ from measures.files.table import Table, read_table
 from measures.files.vocabulary import Role, read_name
 
 OBSERVED = "observed"
-UNIFORM = "uniform"
 NO_TRUTH = "none"
 Truth = str | Curve | Callable[[Any], Any]
 
@@ -197,12 +196,8 @@ def given_truth(
 
 def read_distribution(distribution: Any, own_x: np.ndarray, domain: Domain) -> Any:
     """A distribution of X as given, or the file's own x if they are a sample."""
-    if not isinstance(distribution, str):
-        return distribution
-    if distribution.strip().casefold() == UNIFORM:
-        return uniform_over(domain)
-    if distribution.strip().casefold() != OBSERVED:
-        return parse_distribution(distribution)
+    if not isinstance(distribution, str) or distribution.strip().casefold() != OBSERVED:
+        return distribution_over(distribution, domain)
     x = own_x[np.isfinite(own_x)]
     if is_grid(x) or (x.min() > 0 and np.all(np.diff(x) > 0) and is_grid(np.log(x))):
         raise Question(

@@ -19,10 +19,9 @@ from measures.curve_set import CurveSet
 from measures.curves.curve import Curve
 from measures.curves.shape import Domain
 from measures.curves.stored import checked_domain
-from measures.engine.families import describe_distribution, parse_distribution
+from measures.engine.families import describe_distribution, distribution_over
 from measures.errors import MeasuresError, StudyError
-from measures.files.alignment import uniform_over
-from measures.files.curves import UNIFORM, Truth, given_truth
+from measures.files.curves import Truth, given_truth
 from measures.files.question import listing
 from measures.files.repetitions import Repetitions, read_repetitions
 from measures.measure import Measure
@@ -92,14 +91,6 @@ def read_fits(source: Any, truth: Truth | None, **columns: str) -> tuple[Repetit
     return read_repetitions(source, **columns), truth
 
 
-def _distribution(given: Any, x: pd.Series) -> Any:
-    if not isinstance(given, str):
-        return given
-    if given.strip().casefold() == UNIFORM:
-        return uniform_over((x.min(), x.max()))
-    return parse_distribution(given)
-
-
 def _chosen(measures: Iterable[Measure | str] | None, distribution: Any) -> list[str]:
     if measures is None and distribution is None:
         return [
@@ -142,7 +133,8 @@ class FittedElsewhere:
         chosen: Domain | None,
         center: bool,
     ) -> None:
-        distribution = _distribution(distribution, read.table["x"])
+        x = read.table["x"]
+        distribution = distribution_over(distribution, (x.min(), x.max()))
         chosen = None if chosen is None else checked_domain(chosen)
         measures = _chosen(measures, distribution)
         if truth is None and read.table["truth"].isna().all():

@@ -14,11 +14,14 @@ from scipy.interpolate import BSpline, PPoly
 
 from measures.curves.curve import Curve
 from measures.engine.distributions import truncated
-from measures.engine.families import describe_distribution, parse_distribution
+from measures.engine.families import (
+    UNIFORM,
+    describe_distribution,
+    distribution_over,
+    parse_distribution,
+)
 from measures.engine.scoring import score
 from measures.errors import StudyError
-from measures.files.alignment import uniform_over
-from measures.files.curves import UNIFORM
 from measures.measure import Measure
 from measures.studies.specification import Name, Specification
 
@@ -126,9 +129,7 @@ class TrueTerm(Specification):
     def target(self, name: str, distribution: str | None) -> Target:
         """The term in a scenario with this distribution, which yields to the term's own."""
         chosen = distribution if self.own_distribution is None else self.own_distribution
-        if isinstance(chosen, str) and chosen == UNIFORM:
-            chosen = uniform_over(self.function.domain)
-        return Target(name, self.function, chosen)
+        return Target(name, self.function, distribution_over(chosen, self.function.domain))
 
 
 class Truth(Specification):
